@@ -71,7 +71,7 @@ func TestAuthorizeAndRestart(t *testing.T) {
 	wantText(t, overSSH(t, "echo $((6*7))", sshd.Login), "42")
 }
 
-func TestAccounts(t *testing.T) {
+func TestShellsPasswordsAndSudo(t *testing.T) {
 	t.Parallel()
 	sshd := lab.NewMachine(t).StartSSHD()
 	for want, options := range map[string]lab.AccountOptions{
