@@ -33,6 +33,7 @@ var serial atomic.Int32
 // Workstation returns the machine that the test itself runs on. It needs no isolation until it is asked for a
 // firewall rule, a name or another machine.
 func Workstation(t testing.TB) *Machine {
+	t.Helper()
 	return &Machine{t: t, IP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), IP6: netip.IPv6Loopback(), hostsFile: "/etc/hosts"}
 }
 

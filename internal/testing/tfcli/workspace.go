@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 const providerSource = "terraformprovidervalidate/validate"
@@ -52,9 +53,9 @@ func open(dir string, cli CLI, provider string) (*Workspace, error) {
 	}
 	settings := filepath.Join(dir, ".tfcli")
 	w := &Workspace{CLI: cli, Dir: dir, Mirror: filepath.Join(settings, "mirror"), settings: settings}
-	var overrides string
+	var overrides strings.Builder
 	for _, registry := range []string{"registry.terraform.io", "registry.opentofu.org"} {
-		overrides += fmt.Sprintf("    %q = %q\n", registry+"/"+providerSource, filepath.Dir(provider))
+		fmt.Fprintf(&overrides, "    %q = %q\n", registry+"/"+providerSource, filepath.Dir(provider))
 		// Init looks for a release even of an overridden provider. It is never run, so it may be empty.
 		release := filepath.Join(w.Mirror, registry, providerSource, "0.1.0", runtime.GOOS+"_"+runtime.GOARCH)
 		if err := writeFile(filepath.Join(release, filepath.Base(provider)), ""); err != nil {
@@ -66,7 +67,7 @@ func open(dir string, cli CLI, provider string) (*Workspace, error) {
 	// By default the race detector writes to a stream that the CLI hides, and delays each exit by a second.
 	w.Setenv("GORACE", fmt.Sprintf("atexit_sleep_ms=0 log_path=%q", filepath.Join(settings, "race")))
 	return w, writeFile(config, fmt.Sprintf(
-		"provider_installation {\n  dev_overrides {\n%s  }\n  filesystem_mirror {\n    path = %q\n  }\n}\n", overrides, w.Mirror))
+		"provider_installation {\n  dev_overrides {\n%s  }\n  filesystem_mirror {\n    path = %q\n  }\n}\n", &overrides, w.Mirror))
 }
 
 // Configure writes main.tf. [RequiredProviders] goes into versions.tf, so that line numbers stay as given.
