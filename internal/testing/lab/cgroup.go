@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,11 +18,18 @@ func cgroupRoot() string {
 	return "/sys/fs/cgroup"
 }
 
-// ownCgroup returns this process's place below cgroupRoot.
-func ownCgroup() string {
+// claimCgroup names a control group for this process below its own, and removes those left by killed runs.
+func claimCgroup() string {
 	groups, _ := os.ReadFile("/proc/self/cgroup")
-	_, path, _ := strings.Cut("\n"+string(groups), "\n0::")
-	return strings.TrimSpace(path)
+	_, own, _ := strings.Cut("\n"+string(groups), "\n0::")
+	prefix := filepath.Join(cgroupRoot(), strings.TrimSpace(own), "validate-lab-")
+	claimed, _ := filepath.Glob(prefix + "*")
+	for _, group := range claimed {
+		if pid, err := strconv.Atoi(strings.TrimPrefix(group, prefix)); err == nil && !alive(pid) {
+			removeCgroup(group)
+		}
+	}
+	return prefix + strconv.Itoa(os.Getpid())
 }
 
 // removeCgroup removes a tree of control groups that hold no process. No namespace does that by ending.

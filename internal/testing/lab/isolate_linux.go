@@ -1,14 +1,12 @@
 package lab
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -51,7 +49,7 @@ func runOutside(options []Option) (int, error) {
 		}
 		env = append(env, debianVariable+"="+image)
 	}
-	cgroup := filepath.Join(cgroupRoot(), ownCgroup(), "lab-"+rand.Text())
+	cgroup := claimCgroup()
 	defer removeCgroup(cgroup)
 
 	runtime.LockOSThread() // Pdeathsig follows the thread that started the child.
