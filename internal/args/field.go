@@ -1,0 +1,57 @@
+package args
+
+// Type is the type of a Field.
+type Type uint8
+
+// The types of a Field.
+const (
+	String Type = iota
+	Bool
+	Number
+	StringList
+	NumberList
+	StringMap
+	SingleBlock
+	BlockList
+)
+
+// Field declares an argument, a block or a result.
+type Field struct {
+	Name     string
+	Doc      string // Markdown.
+	Type     Type
+	Default  string // As it would be written in HCL; empty if Doc explains it.
+	Required bool
+	Secret   bool     // Must never be stored.
+	Fields   []*Field // Of a block.
+}
+
+// IsBlock reports whether the field is written as a block.
+func (f *Field) IsBlock() bool { return f.Type == SingleBlock || f.Type == BlockList }
+
+// WithoutSecrets returns the part of a block's value that may be stored. Null
+// arguments and empty lists of blocks are left out, so that a value stored
+// before a field existed equals one that does not use the field.
+func WithoutSecrets(fields []*Field, block Value) Value {
+	if block.State != Known {
+		return block
+	}
+	kept := make(map[string]Value, len(block.Fields))
+	for _, field := range fields {
+		value := block.Fields[field.Name]
+		switch {
+		case field.Secret || value.State == Null:
+		case field.Type == SingleBlock:
+			kept[field.Name] = WithoutSecrets(field.Fields, value)
+		case field.Type != BlockList || value.State == Unknown:
+			kept[field.Name] = value
+		case len(value.Items) > 0:
+			items := make([]Value, len(value.Items))
+			for i, item := range value.Items {
+				items[i] = WithoutSecrets(field.Fields, item)
+			}
+			kept[field.Name] = ListValue(items)
+		}
+	}
+	return ObjectValue(kept)
+}
