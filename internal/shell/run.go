@@ -1,0 +1,185 @@
+// Package shell runs a command through a POSIX shell, the same way on this
+// machine and over SSH.
+//
+// The shell reads a script on standard input, so no secret is on a command line
+// and nothing is written to disk. The script frames the command's output with a
+// random marker: text from login scripts is left out, and a command that never
+// ran or never finished has no exit status.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+// startTimeout bounds the wait for the shell, which a forced command or a
+// prompt at login would otherwise stretch to the whole of a check's timeout.
+const startTimeout = 30 * time.Second
+
+// Command is a program to run.
+type Command struct {
+	Argv  []string
+	Env   map[string]string // Added to the session's own.
+	Dir   string
+	Stdin string
+	// An error from either writer ends the command. Nil discards.
+	Stdout, Stderr io.Writer
+}
+
+// Sudo says whom to run as. The zero value means no sudo.
+type Sudo struct{ User, Password string }
+
+// Session is a running login shell.
+type Session struct {
+	Stdin          io.Writer
+	Stdout, Stderr io.Reader
+	// Close must end standard input, must not block, and must sooner or later
+	// end any read or write that is under way.
+	Close func()
+}
+
+// Starter gives a command line to a machine's login shell.
+type Starter func(ctx context.Context, commandLine string) (Session, error)
+
+// ErrUnfinished says that a command began, but was not seen to end.
+var ErrUnfinished = errors.New("the command's session ended before the command did")
+
+// Run runs a command and returns its exit status. If ctx ends first, so do the
+// command and its children. Nothing is written to the command's writers once
+// Run has returned.
+func Run(ctx context.Context, start Starter, sudo Sudo, command Command) (int, error) {
+	m := newMarker()
+	session, err := start(ctx, commandLine(sudo, m))
+	if err != nil {
+		return 0, err
+	}
+	defer session.Close()
+
+	r := &run{
+		command: command, sudo: sudo, script: script(command, sudo, m), stdin: session.Stdin,
+		stdout: newStream(session.Stdout, m), stderr: newStream(session.Stderr, m),
+		loginOut: Capture{Limit: 4 << 10}, loginErr: Capture{Limit: 4 << 10},
+		started: make(chan struct{}),
+	}
+	defer r.valve.shut()
+	return r.wait(ctx)
+}
+
+// run is one command's conversation with its session.
+type run struct {
+	command        Command
+	sudo           Sudo
+	script         string
+	stdin          io.Writer
+	stdout, stderr *stream
+	valve          valve
+
+	loginOut, loginErr Capture       // What came before the command's own output.
+	started            chan struct{} // Closed once the command has begun.
+	status             int
+}
+
+func (r *run) wait(ctx context.Context) (int, error) {
+	done := make(chan error, 2)
+	go func() { done <- r.readStdout() }()
+	go func() { done <- r.readStderr() }()
+	if r.sudo.Password == "" {
+		go r.send(r.script)
+	}
+
+	startTimer := time.NewTimer(startTimeout)
+	defer startTimer.Stop()
+	var ended error
+	for pending := 2; pending > 0; {
+		select {
+		case err := <-done:
+			pending--
+			if refused, ok := errors.AsType[refusedOutput](err); ok {
+				return 0, refused.error
+			}
+			if _, ok := errors.AsType[*verdict.Advice](err); ok {
+				return 0, err
+			}
+			ended = errors.Join(ended, err) // The other stream may know why.
+		case <-startTimer.C:
+			if !r.hasStarted() {
+				return 0, r.notStarted("the shell did not start within " + startTimeout.String())
+			}
+		case <-ctx.Done():
+			if !r.hasStarted() {
+				return 0, r.notStarted("the shell had not started when time ran out")
+			}
+			return 0, fmt.Errorf("the command was still running, and was ended: %w", context.Cause(ctx))
+		}
+	}
+	switch {
+	case ended == nil:
+		r.send("\n") // Releases the watchdog: what the command left running may stay.
+		return r.status, nil
+	case r.hasStarted():
+		return 0, ErrUnfinished
+	}
+	return 0, r.notStarted("the session ended before the command began")
+}
+
+// send ignores failure: the outputs end too, and they tell why.
+func (r *run) send(text string) { _, _ = io.WriteString(r.stdin, text) }
+
+func (r *run) hasStarted() bool {
+	select {
+	case <-r.started:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *run) readStdout() error {
+	word, err := r.stdout.next(r.valve.guard(&r.loginOut))
+	switch {
+	case err != nil:
+		return err
+	case word == wordNoDir:
+		return verdict.Advise("the working directory is missing, or may not be entered", "Check working_dir, and the user's permissions on it.")
+	case word == wordNoProgram:
+		return verdict.Advise(r.command.Argv[0]+" was not found, or is not executable", "Install it, or give its full path.")
+	case word != wordStart:
+		return io.ErrUnexpectedEOF
+	}
+	close(r.started)
+	if word, err = r.stdout.next(r.valve.guard(r.command.Stdout)); err != nil {
+		return err
+	}
+	r.status, err = strconv.Atoi(word)
+	return err
+}
+
+func (r *run) readStderr() error {
+	passwordSent := false
+	for {
+		word, err := r.stderr.next(r.valve.guard(&r.loginErr))
+		switch {
+		case err != nil:
+			return err
+		case word == wordStart:
+			_, err = r.stderr.next(r.valve.guard(r.command.Stderr))
+			return err
+		case word == wordReady:
+			go r.send(r.script)
+		case word != wordPassword:
+			return io.ErrUnexpectedEOF
+		case passwordSent:
+			// Final, since more tries could lock the account.
+			return verdict.GiveUp("sudo refused the password", "Check sudo_password. It is the password of the user who logs in.")
+		default:
+			passwordSent = true
+			r.send(r.sudo.Password + "\n")
+		}
+	}
+}

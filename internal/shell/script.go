@@ -1,0 +1,122 @@
+package shell
+
+import (
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+// The words that follow the marker before a command's output.
+const (
+	wordStart     = "start"
+	wordNoDir     = "no-directory"
+	wordNoProgram = "no-program"
+	wordReady     = "ready"    // sudo has let us in.
+	wordPassword  = "password" // sudo asks for the password.
+)
+
+// marker frames one command's output. It is random, so output cannot forge it.
+type marker string
+
+func newMarker() marker { return marker("@" + rand.Text()) }
+
+// print returns shell code that writes the marker and a word. The marker is
+// given in halves, so a host that echoes the script does not appear to run it.
+func (m marker) print(word string) string {
+	return fmt.Sprintf(`printf '%%s%%s%%s\n' %s %s %s`, m[:8], m[8:], word)
+}
+
+// commandLine is all that the login shell sees, and all of ours that shows in
+// the host's process list. It means the same in sh, csh and fish.
+func commandLine(sudo Sudo, m marker) string {
+	switch {
+	case sudo.User == "":
+		return "exec /bin/sh -s"
+	case sudo.Password == "":
+		return fmt.Sprintf("exec sudo -n -H -u %s -- /bin/sh -s", shellescape.Quote(sudo.User))
+	}
+	return fmt.Sprintf(`exec sudo -S -p '%s%s;' -H -u %s -- /bin/sh -c 'echo "%s%s;" >&2; exec /bin/sh -s'`,
+		m, wordPassword, shellescape.Quote(sudo.User), m, wordReady)
+}
+
+// watchdog waits on the session's standard input. A line releases it. The end
+// of input means that we gave up or are gone, so it ends the shell, its
+// descendants and the orphans in its session. It runs under sudo if the command
+// does, which is why this is not left to SSH's signal request. It touches a
+// session only if we lead it, as otherwise it could be the SSH server's.
+const watchdog = `(
+trap '' HUP INT TERM PIPE
+read -r line && exit
+doomed=" $$ " self=none session=none
+if read -r line </proc/self/stat; then
+	self=${line%% *}
+	set -- ${line##*) }
+	if [ "$4" = $$ ] || [ "$4" = "$_validate_leader" ]; then session=$4; fi
+fi
+for signal in TERM KILL; do
+	grew=yes
+	while [ "$grew" ]; do
+		grew=
+		for file in /proc/[0-9]*/stat; do
+			read -r line <"$file" || continue
+			pid=${line%% *}
+			set -- ${line##*) }
+			case " $self$doomed" in *" $pid "*) continue ;; esac
+			case $doomed in *" $2 "*) ;; *) [ "$4" = "$session" ] || continue ;; esac
+			doomed="$doomed$pid " grew=yes
+		done
+	done
+	kill -$signal $doomed
+	kill -$signal -$$
+	[ $signal = KILL ] || sleep 1
+done
+) <&3 3<&- >/dev/null 2>&1 &
+`
+
+// script returns what the shell reads. It is one compound command, so a script
+// that is cut short runs nothing. Values reach the command through builtins,
+// never through a command line or a here-document, which may be a file.
+func script(command Command, sudo Sudo, m marker) string {
+	var s strings.Builder
+	s.WriteString("{\nexec 3<&0 </dev/null\n_validate_leader=$$\n")
+	if sudo.User != "" {
+		s.WriteString("_validate_leader=$PPID\n")
+	}
+	s.WriteString(watchdog + "exec 3<&-\n")
+
+	if command.Dir != "" {
+		fmt.Fprintf(&s, "CDPATH= cd -- %s 2>/dev/null || { %s; exit; }\n", QuotePath(command.Dir), m.print(wordNoDir))
+	}
+	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
+		fmt.Fprintf(&s, "export %s\n", shellescape.Quote(name+"="+command.Env[name]))
+	}
+	program := QuotePath(command.Argv[0])
+	findProgram := "command -v " + program + " >/dev/null"
+	if strings.Contains(command.Argv[0], "/") {
+		findProgram = "[ -f " + program + " ] && [ -x " + program + " ]"
+	}
+	fmt.Fprintf(&s, "%s || { %s; exit; }\n", findProgram, m.print(wordNoProgram))
+
+	// The shell's own stderr is dropped: bash quotes a command that a signal ended.
+	fmt.Fprintf(&s, "exec 4>&2 2>/dev/null\n%[1]s\n%[1]s >&4\n", m.print(wordStart))
+	if command.Stdin != "" {
+		escaped := strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(command.Stdin)
+		fmt.Fprintf(&s, "printf %%b %s 4>&- | ", shellescape.Quote(escaped))
+	}
+	fmt.Fprintf(&s, "(exec %s %s 2>&4 4>&-)\n", program, shellescape.QuoteCommand(command.Argv[1:]))
+	fmt.Fprintf(&s, "%s\n%s >&4\nwait\nexit\n}\n", m.print(`"$?"`), m.print("end"))
+	return s.String()
+}
+
+// QuotePath writes a path as one shell word, in which only a leading ~ has a
+// meaning: the home directory on the machine that runs it.
+func QuotePath(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return `"$HOME"` + shellescape.Quote(path[1:])
+	}
+	return shellescape.Quote(path)
+}

@@ -1,0 +1,70 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/url"
+	"os"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+// How a dial can end, in words that hold no address.
+var (
+	errRefused    = errors.New("connection refused")
+	errNoRoute    = errors.New("no route to host")
+	errNoAnswer   = errors.New("no answer to the connection request")
+	errNoSuchName = verdict.Advise("the name does not resolve",
+		"Check the spelling. Behind a bastion, names are resolved by the last bastion.")
+)
+
+// Plain rewords an error from a connection for a message: without addresses,
+// URLs or Go's own terms.
+func Plain(ctx context.Context, err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	if _, explained := errors.AsType[*verdict.Advice](err); explained {
+		return err
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		if lookup.IsNotFound {
+			return errNoSuchName
+		}
+		return errors.New("the name could not be looked up: " + lookup.Err)
+	}
+	switch {
+	case errors.Is(err, errNoAnswer):
+		return errNoAnswer
+	case isOneOf(err, refusedErrnos):
+		return errRefused
+	case isOneOf(err, noRouteErrnos):
+		return errNoRoute
+	case ctx.Err() != nil && !errors.Is(err, errRefused) && !errors.Is(err, errNoRoute):
+		return errors.New("connected, but no complete answer came in time")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.ErrClosedPipe):
+		return errors.New("the other side closed the connection early")
+	}
+	if call, ok := errors.AsType[*os.SyscallError](err); ok {
+		return call.Err
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok && operation.Addr != nil {
+		return operation.Err
+	}
+	return err
+}
+
+func isOneOf(err error, targets []error) bool {
+	for _, target := range targets {
+		if errors.Is(err, target) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsRejection reports whether an error is the network's own answer to a dial,
+// and not a fault on the way or a silence.
+func IsRejection(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errNoRoute) }

@@ -1,0 +1,25 @@
+//go:build !windows
+
+package transport
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// ErrNoLocalShell says why commands cannot run on this machine. It is nil where they can.
+var ErrNoLocalShell error
+
+var (
+	refusedErrnos = []error{syscall.ECONNREFUSED}
+	noRouteErrnos = []error{syscall.EHOSTUNREACH, syscall.ENETUNREACH}
+)
+
+func shellCommand(commandLine string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", commandLine) //nolint:noctx // It is ended with its children, not by a context.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+func killTree(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
