@@ -1,0 +1,52 @@
+package report
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+var formats = []struct {
+	extension string
+	render    func(run Run, id string) ([]byte, error)
+}{
+	{".xml", renderJUnit},
+	{".json", renderJSON},
+	{".prom", renderPrometheus},
+}
+
+// Write replaces the report files of the check with the given id. A reader sees
+// each file whole, old or new.
+func Write(dir, id string, run Run) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // A metrics exporter reads these as another user.
+		return err
+	}
+	for _, format := range formats {
+		content, err := format.render(run, id)
+		if err != nil {
+			return err
+		}
+		if err := maybe.WriteFile(fileName(dir, run.Kind, id, format.extension), content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remove deletes the report files of a check, if it has any.
+func Remove(dir, kind, id string) error {
+	var failures error
+	for _, format := range formats {
+		if err := os.Remove(fileName(dir, kind, id, format.extension)); !errors.Is(err, fs.ErrNotExist) {
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
+}
+
+func fileName(dir, kind, id, extension string) string {
+	return filepath.Join(dir, filepath.Base(kind+"-"+id+extension))
+}
