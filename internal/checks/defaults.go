@@ -1,0 +1,44 @@
+package checks
+
+import (
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+)
+
+// Defaults is what the provider block gives every check. The zero value stands
+// for a provider block that has not been seen, as during validation.
+type Defaults struct {
+	// ReportDir is where reports go, or empty.
+	ReportDir string
+
+	configured bool
+	incomplete bool
+	ssh        sshSettings
+	bastions   args.Arg[[]sshSettings]
+	timeout    args.Arg[time.Duration]
+	interval   args.Arg[time.Duration]
+	secrets    []string
+}
+
+// DefaultsFields returns the arguments of the provider block.
+func DefaultsFields() []*args.Field { return args.Describe(readDefaults) }
+
+// ReadDefaults reads the provider block.
+func ReadDefaults(config args.Value) (Defaults, args.Reading) {
+	defaults, reading := args.Read(config, readDefaults)
+	defaults.incomplete, defaults.secrets = reading.Incomplete, reading.Secrets
+	return defaults, reading
+}
+
+func readDefaults(b *args.Block) Defaults {
+	return Defaults{
+		configured: true,
+		ssh:        args.One(b, "ssh", "How to log in to hosts and bastions, where their own blocks do not say.", sshReader(inProvider)).Value,
+		bastions:   readBastions(b, inProvider, "Jump hosts for every check, in order from the machine that runs Terraform."),
+		timeout:    readTimeout(b, "Defaults to `\"5m\"`."),
+		interval:   readInterval(b, "Defaults to"),
+		ReportDir: b.Word("report_dir", "A directory in which each run of a check writes JUnit XML, JSON and a Prometheus textfile. "+
+			"Defaults to `VALIDATE_REPORT_DIR`; with neither, no reports are written.").Value,
+	}
+}

@@ -1,0 +1,202 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+var portKind = Kind{
+	Name:     "port",
+	Doc:      "Waits until a TCP or UDP port answers, or proves that a TCP port cannot be reached.",
+	Observed: []*args.Field{{Name: "reachable", Type: args.Bool, Doc: "Whether the port was reached."}, output("response", "What the service sent.")},
+	read:     readPort,
+}
+
+// A raw TCP response has no end of its own, so a pause is taken for one. A
+// response that does not fit yet is given longer to go on.
+const (
+	pauseAfterFit    = 250 * time.Millisecond
+	pauseAfterMisfit = time.Second
+)
+
+type portCheck struct {
+	network  string
+	send     string
+	response *match.Matcher
+}
+
+func readPort(s *setup) probe {
+	port := s.Port("port", "The port, for hosts that do not give their own.")
+	s.dialHosts(port)
+	protocol := s.Choice("protocol", "UDP needs `send` and `response`, and no bastion.", "tcp", "udp").Default("tcp")
+	reachable := s.Bool("reachable", "With `false`, every address of the host must refuse the connection, have no route, or stay silent for a whole attempt "+
+		"while the last hop still answers. Under a bastion of the provider's, `direct` must then be set, to `true` or `false`.").Default(true)
+	send := s.Text("send", "Text to send once connected. Nothing is added to it.").Check(func(text string) error {
+		if text == "" {
+			return errors.New("must not be empty. To send nothing, use null")
+		}
+		return nil
+	})
+	response := args.One(s.Block, "response", "Assertions on what the service sends: one datagram, or all up to the end of the connection or a pause.", match.Read)
+
+	s.label = s.on("port")
+	if port.Given() {
+		s.label = s.on(fmt.Sprint("port ", port.Value))
+	}
+	if protocol.Value == "udp" {
+		s.label = "UDP " + s.label
+		switch {
+		case reachable.Given() && !reachable.Value:
+			reachable.Reject("cannot be false for UDP, where an open port may be as silent as a closed one.")
+		case send.Absent() || response.Absent():
+			protocol.Reject(`"udp" needs send and a response block: only an answer shows that a UDP port is open.`)
+		case s.hasBastion():
+			protocol.Reject(`"udp" cannot go through a bastion, since SSH carries only TCP. Set direct = true, or use validate_command on a host.`)
+		}
+	}
+	if reachable.Given() && !reachable.Value {
+		args.Forbid("with reachable = false", send, response)
+		if s.inheritsBastion() {
+			reachable.Reject("= false must say where it looks from, since the provider has a bastion. Set direct = true to look from here, or direct = false to look from the bastion.")
+		}
+		if s.attemptTimeout.Given() && s.attemptTimeout.Value < transport.MinSilence {
+			s.attemptTimeout.Reject("must be at least 1s with reachable = false: a shorter silence proves nothing.")
+		}
+		s.label = "unreachable " + s.label
+		return func(ctx context.Context, at target) verdict.Attempt { return judgeReach(ctx, at, false) }
+	}
+	if args.AllAbsent(send, response) {
+		return func(ctx context.Context, at target) verdict.Attempt { return judgeReach(ctx, at, true) }
+	}
+	return portCheck{network: protocol.Value, send: send.Value, response: response.Value}.exchange
+}
+
+const connectionSubject = "connection"
+
+// judgeReach judges whether a TCP port can be reached from a machine.
+func judgeReach(ctx context.Context, at target, want bool) verdict.Attempt {
+	var attempt verdict.Attempt
+	if want {
+		conn, err := at.machine.Dial(ctx, "tcp", at.address)
+		if err != nil {
+			return dialFailure(err)
+		}
+		_ = conn.Close()
+		attempt.Observe("reachable", args.BoolValue(true))
+		attempt.Add(verdict.Finding{Subject: connectionSubject, Outcome: verdict.Holds})
+		return attempt
+	}
+	answer, err := at.machine.Knock(ctx, at.address)
+	if err != nil {
+		return verdict.Aborted(connectionSubject, err)
+	}
+	attempt.Observe("reachable", args.BoolValue(answer == transport.Accepted))
+	attempt.Add(verdict.Judge(connectionSubject, answer != transport.Accepted, "unreachable", "accepted"))
+	return attempt
+}
+
+// dialFailure is the attempt of a network check whose connection failed.
+func dialFailure(err error) verdict.Attempt {
+	attempt := verdict.Aborted(connectionSubject, err)
+	if transport.IsRejection(err) {
+		attempt.Findings[0].Outcome = verdict.Fails
+	}
+	return attempt
+}
+
+func (p portCheck) exchange(ctx context.Context, at target) verdict.Attempt {
+	conn, err := at.machine.Dial(ctx, p.network, at.address)
+	if err != nil {
+		return dialFailure(err)
+	}
+	defer func() { _ = conn.Close() }()
+
+	converse := p.converseTCP
+	if p.network == "udp" {
+		converse = p.converseUDP
+	}
+	text, err := converse(conn)
+	if err != nil {
+		if text == "" && ctx.Err() != nil {
+			return verdict.Aborted("response", errors.New("nothing was received in time"))
+		}
+		return dialFailure(transport.Plain(ctx, err))
+	}
+
+	var attempt verdict.Attempt
+	attempt.Observe("reachable", args.BoolValue(true))
+	attempt.Add(verdict.Finding{Subject: connectionSubject, Outcome: verdict.Holds})
+	if p.response.Empty() {
+		return attempt
+	}
+	if text == "" && p.network == "tcp" {
+		attempt.Add(verdict.Failed("response", errors.New("the service closed the connection and sent nothing")))
+		return attempt
+	}
+	judgeText(&attempt, p.response, verdict.Output{Name: "response", Text: text, Partial: true})
+	return attempt
+}
+
+// judgeText adds the findings about a body or the like, and the text itself.
+func judgeText(attempt *verdict.Attempt, matcher *match.Matcher, output verdict.Output) {
+	findings, quotable := matcher.Judge(output.Name, output.Text)
+	if quotable {
+		output.Excerpt = verdict.FirstBytes
+	}
+	attempt.Add(findings...)
+	attempt.Outputs = append(attempt.Outputs, output)
+}
+
+func (p portCheck) converseTCP(conn net.Conn) (string, error) {
+	if p.send != "" {
+		if _, err := io.WriteString(conn, p.send); err != nil {
+			return "", err
+		}
+	}
+	var text strings.Builder
+	buffer := make([]byte, 16<<10)
+	fits := func() bool {
+		findings, _ := p.response.Judge("", text.String())
+		return verdict.AllHold(findings)
+	}
+	for waitedLonger := false; !p.response.Empty() && text.Len() <= match.MaxText; {
+		n, err := conn.Read(buffer)
+		text.Write(buffer[:n])
+		pause := pauseAfterFit
+		switch paused := errors.Is(err, os.ErrDeadlineExceeded); {
+		case errors.Is(err, io.EOF), paused && (waitedLonger || fits()):
+			return text.String(), nil
+		case paused:
+			pause = pauseAfterMisfit - pauseAfterFit
+		case err != nil:
+			return text.String(), err
+		case p.response.Monotone() && text.Len() <= len(buffer) && fits():
+			return text.String(), nil // Nothing more could spoil it.
+		}
+		waitedLonger = err != nil
+		_ = conn.SetReadDeadline(time.Now().Add(pause)) // If it is closed, the next read says so.
+	}
+	return text.String(), nil
+}
+
+// converseUDP sends once. Sending again would hide a lost answer from
+// consecutive_passes, so a loss costs an attempt.
+func (p portCheck) converseUDP(conn net.Conn) (string, error) {
+	if _, err := io.WriteString(conn, p.send); err != nil {
+		return "", err
+	}
+	datagram := make([]byte, 64<<10)
+	n, err := conn.Read(datagram)
+	return string(datagram[:n]), err
+}

@@ -1,0 +1,146 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+const (
+	maxValue     = 256  // Bytes shown of what was wanted or seen.
+	maxReason    = 1024 // Bytes shown of a subject, reason or hint.
+	excerptBytes = 512
+	excerptLines = 20
+	maxLastLines = 4 << 10 // Bytes, since a line can be of any length.
+	maxStored    = 64 << 10
+)
+
+// scrub returns what may be shown and stored of an attempt. Every attempt goes
+// through here, and nothing that it read is referred to afterwards.
+func (r *runner) scrub(raw verdict.Attempt) verdict.Attempt {
+	clean := verdict.Attempt{Final: raw.Final, RetryAfter: raw.RetryAfter}
+	passed := raw.Passed()
+	for _, finding := range raw.Findings {
+		// One is always kept, since an attempt with no findings does not pass.
+		if finding.Outcome != verdict.Holds || r.ListHolding || len(clean.Findings) == 0 {
+			clean.Add(r.scrubFinding(finding))
+		}
+	}
+	for name, value := range raw.Observed {
+		clean.Observe(name, r.scrubValue(value))
+	}
+	for _, output := range raw.Outputs {
+		if output.Partial {
+			output.Text, output.Tail = output.Text[:r.secrets.SafeEnd(output.Text)], output.Tail[:r.secrets.SafeEnd(output.Tail)]
+		}
+		if r.StoreOutput && slices.ContainsFunc(r.kind.Observed, func(f *args.Field) bool { return f.Name == output.Name }) {
+			clean.Observe(output.Name, args.StringValue(r.stored(output.Text)))
+		}
+		if passed || r.sensitive || r.NoExcerpts {
+			continue
+		}
+		if text := r.excerpt(output); text != "" {
+			clean.Outputs = append(clean.Outputs, verdict.Output{Name: r.line(output.Name, maxReason), Text: text})
+		}
+	}
+	return clean
+}
+
+func (r *runner) scrubFinding(f verdict.Finding) verdict.Finding {
+	if r.sensitive {
+		f.Want, f.Got = "", ""
+	}
+	return verdict.Finding{
+		Subject: r.line(f.Subject, maxReason), Outcome: f.Outcome,
+		Want: r.line(f.Want, maxValue), Got: r.line(f.Got, maxValue),
+		Reason: r.line(f.Reason, maxReason), Hint: r.line(f.Hint, maxReason),
+	}
+}
+
+func (r *runner) scrubValue(value args.Value) args.Value {
+	// A number or bool must stay one, whatever digits a secret has.
+	if _, err := strconv.ParseFloat(value.Text, 64); err != nil && value.Text != "true" && value.Text != "false" {
+		value.Text = r.stored(value.Text)
+	}
+	value.Items = slices.Clone(value.Items)
+	for i, item := range value.Items {
+		value.Items[i] = r.scrubValue(item)
+	}
+	return value
+}
+
+func (r *runner) stored(text string) string {
+	text = strings.ToValidUTF8(r.secrets.Slice(text, 0, runeStart(text, maxStored)), "\uFFFD")
+	return text[:runeStart(text, maxStored)]
+}
+
+// head returns the beginning of a text, with its secrets masked.
+func (r *runner) head(text string, limit int) string {
+	if len(text) <= limit {
+		return r.secrets.All(text)
+	}
+	return r.secrets.Slice(text, 0, runeStart(text, limit)) + "..."
+}
+
+func (r *runner) line(text string, limit int) string { return printable(r.head(text, limit)) }
+
+func (r *runner) excerpt(output verdict.Output) string {
+	var text string
+	switch output.Excerpt {
+	case verdict.NoExcerpt:
+	case verdict.FirstBytes:
+		text = r.head(output.Text, excerptBytes)
+	case verdict.LastLines:
+		text = r.lastLines(cmp.Or(output.Tail, output.Text))
+	}
+	lines := strings.Split(strings.TrimRight(text, " \t\r\n"), "\n")
+	for i, line := range lines {
+		lines[i] = printable(strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", "    "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r *runner) lastLines(text string) string {
+	from := len(strings.TrimRight(text, "\r\n"))
+	for n := 0; n < excerptLines && from >= 0; n++ {
+		from = strings.LastIndexByte(text[:from], '\n')
+	}
+	from = runeStart(text, max(from+1, len(text)-maxLastLines))
+	if from == 0 {
+		return r.secrets.All(text)
+	}
+	return "...\n" + r.secrets.Slice(text, from, len(text))
+}
+
+// runeStart returns the last place, at or before index, where text can be cut.
+func runeStart(text string, index int) int {
+	if index >= len(text) {
+		return len(text)
+	}
+	for back := 0; back < utf8.UTFMax-1 && index > 0 && !utf8.RuneStart(text[index]); back++ {
+		index--
+	}
+	return index
+}
+
+// printable spells out control characters and stray bytes, so that a host's
+// output cannot steer a terminal or spoil a report.
+func printable(text string) string {
+	var out strings.Builder
+	for len(text) > 0 {
+		char, size := utf8.DecodeRuneInString(text)
+		if unicode.IsGraphic(char) && (char != utf8.RuneError || size > 1) {
+			out.WriteString(text[:size])
+		} else {
+			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return out.String()
+}

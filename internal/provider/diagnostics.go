@@ -1,0 +1,58 @@
+package provider
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
+)
+
+// problemErrors returns the faults that stop a plan, each at its own line.
+func problemErrors(reading args.Reading) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, problem := range reading.Problems {
+		if !problem.Deferred {
+			diags = append(diags, diag.NewAttributeErrorDiagnostic(pathOf(problem), "Invalid configuration", problem.Message))
+		}
+	}
+	return diags
+}
+
+// problemWarnings returns the faults that will stop the check when it runs.
+func problemWarnings(check *checks.Check, reading args.Reading) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, problem := range reading.Problems {
+		if problem.Deferred {
+			diags.AddAttributeWarning(pathOf(problem), check.Label+" will fail if it is applied", problem.Message)
+		}
+	}
+	return diags
+}
+
+func pathOf(problem args.Problem) path.Path {
+	at := path.Empty()
+	for _, step := range problem.Path {
+		if step.Name != "" {
+			at = at.AtName(step.Name)
+		} else {
+			at = at.AtListIndex(step.Index)
+		}
+	}
+	return at
+}
+
+// verdictDiagnostics tells Terraform of a check that did not pass. on_failure
+// excuses only a check that ran its course.
+func verdictDiagnostics(check *checks.Check, result checks.Result) diag.Diagnostics {
+	var diags diag.Diagnostics
+	switch {
+	case result.Passed():
+	case check.WarnOnly && result.Ending != gate.Interrupted && result.NotRun == "":
+		diags.AddWarning(result.Summary(), result.Detail())
+	default:
+		diags.AddError(result.Summary(), result.Detail())
+	}
+	return diags
+}

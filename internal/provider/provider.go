@@ -1,0 +1,96 @@
+// Package provider is the only package that knows Terraform. It offers each kind
+// of check as a resource, a data source and an action, with one lifecycle and
+// one schema builder for all.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
+)
+
+// Address is the provider's full source address.
+const Address = "registry.terraform.io/terraformprovidervalidate/validate"
+
+// New returns a factory of providers whose checks connect through pool.
+func New(version string, pool *transport.Pool) func() provider.Provider {
+	return func() provider.Provider { return &validateProvider{version: version, pool: pool} }
+}
+
+type validateProvider struct {
+	version string
+	pool    *transport.Pool
+
+	// Set by Configure, which Terraform calls before anything that reads them.
+	defaults  checks.Defaults
+	reportDir string
+
+	// refreshed holds the ids of the checks that this process has refreshed,
+	// which is the only sign that a plan is not under -refresh=false.
+	refreshed sync.Map
+}
+
+var (
+	_ provider.ProviderWithValidateConfig = (*validateProvider)(nil)
+	_ provider.ProviderWithActions        = (*validateProvider)(nil)
+)
+
+func (p *validateProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "validate", p.version
+}
+
+func (p *validateProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	body := newBody(checks.DefaultsFields(), secretsSensitive)
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Puts checks into Terraform's graph. They run during apply, with retries, directly or through SSH bastions, and their dependents start only once they pass.",
+		Attributes:          attributesAs[schema.Attribute](body),
+		Blocks:              blocksAs[schema.Block](body),
+	}
+}
+
+func (p *validateProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	_, reading := checks.ReadDefaults(decode(req.Config.Raw))
+	resp.Diagnostics.Append(problemErrors(reading)...)
+}
+
+func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	defaults, reading := checks.ReadDefaults(decode(req.Config.Raw))
+	resp.Diagnostics.Append(problemErrors(reading)...)
+	dir, err := usertext.ExpandHome(cmp.Or(defaults.ReportDir, os.Getenv("VALIDATE_REPORT_DIR")))
+	if err != nil {
+		resp.Diagnostics.AddWarning("No reports will be written", "The ~ in report_dir cannot be expanded: "+err.Error()+".")
+	}
+	p.defaults, p.reportDir = defaults, dir
+}
+
+func (p *validateProvider) Resources(context.Context) []func() resource.Resource {
+	return forEachKind(p, checks.AsResource, func(f form) resource.Resource { return checkResource{f} })
+}
+
+func (p *validateProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return forEachKind(p, checks.AsDataSource, func(f form) datasource.DataSource { return checkDataSource{f} })
+}
+
+func (p *validateProvider) Actions(context.Context) []func() action.Action {
+	return forEachKind(p, checks.AsAction, func(f form) action.Action { return checkAction{f} })
+}
+
+func forEachKind[T any](p *validateProvider, use checks.Use, offer func(form) T) []func() T {
+	var factories []func() T
+	for _, kind := range checks.Kinds {
+		offered := offer(newForm(p, kind, use))
+		factories = append(factories, func() T { return offered })
+	}
+	return factories
+}

@@ -1,0 +1,33 @@
+// Command terraform-provider-validate is a Terraform provider whose resources
+// are checks: dependents start only once they pass.
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+)
+
+// version is set by the release build.
+var version = "dev"
+
+func main() {
+	// Even with TF_LOG unset, the SDK formats a trace line for each step on each
+	// attribute, which takes nearly half of the provider's time.
+	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
+		if os.Getenv(name) == "" {
+			_ = os.Setenv(name, "off")
+		}
+	}
+	pool := transport.NewPool()
+	err := providerserver.Serve(context.Background(), provider.New(version, pool), providerserver.ServeOpts{Address: provider.Address})
+	pool.Close()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
