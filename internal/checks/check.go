@@ -24,11 +24,16 @@ type Check struct {
 	WarnOnly    bool // on_failure = "warn"
 	StoreOutput bool
 	// Inputs, if set, returns a digest of what the check depends on outside its
-	// arguments. A change in it runs the check again.
+	// arguments. A change in it runs the check again. An error stops a plan,
+	// unless it is fs.ErrNotExist: the apply may yet make what is missing.
 	Inputs func() (string, error)
+	// InputsAt names the argument that says where the inputs are. A change in it
+	// counts only if the digest changes too.
+	InputsAt string
 
 	kind      Kind
 	probe     probe
+	begin     beginner // In place of probe, for a kind that keeps something between attempts.
 	hosts     []host
 	bastions  transport.Route
 	login     *transport.Hop // To each host, for a check that runs on it. It lacks the address.
@@ -49,11 +54,14 @@ type setup struct {
 	ownBastions    args.Arg[[]sshSettings]
 	hostsKnown     bool
 	attemptTimeout args.Arg[time.Duration]
+	ownSSH         args.Arg[sshSettings] // Set, like local, by runOnHosts.
+	local          args.Arg[bool]
 
 	// A kind sets these.
 	label       string // The default.
 	onHost      bool   // Attempts cost the host something, so they are spaced more widely.
 	runsCommand bool   // The user's own command runs, and may take the whole timeout.
+	hasTargets  bool   // The ssh and bastion blocks lead to other machines too, so they make sense with local.
 }
 
 func readCheck(b *args.Block, kind Kind, use Use, defaults Defaults) *Check {

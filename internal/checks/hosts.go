@@ -94,9 +94,13 @@ func (s *setup) runOnHosts() shell.Sudo {
 	hosts := s.readHosts("The machine to log in to. Exactly one of `host`, `hosts` and `local = true` is required.")
 	local := s.Bool("local", "Runs on the machine that runs Terraform, which needs a POSIX shell.").Default(false)
 	ssh := args.One(s.Block, "ssh", "How to log in to the checked hosts. What it leaves unset comes from the provider's `ssh` block. It does not affect bastions.", sshReader(inCheck))
+	s.ownSSH, s.local = ssh, local
 	switch {
 	case local.Value:
-		args.Forbid("with local = true", hosts, ssh, s.ownBastions)
+		args.Forbid("with local = true", hosts)
+		if !s.hasTargets {
+			args.Forbid("with local = true", ssh, s.ownBastions)
+		}
 		if transport.ErrNoLocalShell != nil {
 			local.RejectAtApply(transport.ErrNoLocalShell.Error() + ".")
 		}

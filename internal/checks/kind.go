@@ -41,6 +41,12 @@ func (k Kind) TypeName() string { return "validate_" + k.Name }
 // called for several hosts at once. It need not hide secrets or shorten texts.
 type probe func(ctx context.Context, at target) verdict.Attempt
 
+// beginner starts one run of a kind that keeps something between attempts. It
+// returns the run's probe, and a function that lets go of what was kept. That is
+// called once, perhaps while an attempt is still ending, and waits no longer
+// than its context allows.
+type beginner func(run *runner) (attempt probe, end func(context.Context))
+
 // target is where an attempt is made.
 type target struct {
 	// machine is the checked host for a check that runs on it, and otherwise the

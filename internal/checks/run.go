@@ -35,7 +35,12 @@ type Result struct {
 
 // Run runs the check until it is decided, its timeout passes, or ctx ends.
 func (c *Check) Run(ctx context.Context, options Options) Result {
-	r := &runner{Check: c, Options: options, secrets: redact.New(c.secrets...), trusted: map[string]string{}}
+	r := &runner{Check: c, Options: options, secrets: redact.New(c.secrets...), trusted: map[string]string{}, probe: c.probe}
+	if c.begin != nil {
+		var end func(context.Context)
+		r.probe, end = c.begin(r)
+		defer endRun(ctx, time.Now().Add(c.policy.Timeout), end)
+	}
 	result := Result{Run: c.describe(r.secrets)}
 	job := gate.Job{Hosts: len(c.hosts), Attempt: func(ctx context.Context, host int) verdict.Attempt {
 		return r.scrub(r.attemptOn(ctx, c.hosts[host]))
@@ -49,6 +54,20 @@ func (c *Check) Run(ctx context.Context, options Options) Result {
 	defer r.mu.Unlock()
 	result.FirstKeys = maps.Clone(r.trusted)
 	return result
+}
+
+// endGrace fits, with the gate's own grace, in the second by which a check may
+// outlast its timeout or an interrupt.
+const endGrace = 300 * time.Millisecond
+
+// endRun gives end what is left of the check's time, and at least endGrace.
+func endRun(ctx context.Context, deadline time.Time, end func(context.Context)) {
+	left, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	allowed, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(left, func() { time.AfterFunc(endGrace, stop) })()
+	end(allowed)
 }
 
 // NotRun returns the result of a check that could not be started.
@@ -71,6 +90,7 @@ type runner struct {
 	*Check
 	Options
 	secrets redact.Set
+	probe   probe
 
 	mu      sync.Mutex
 	trusted map[string]string

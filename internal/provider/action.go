@@ -40,6 +40,7 @@ func (a checkAction) ModifyPlan(_ context.Context, req action.ModifyPlanRequest,
 	check, reading := a.read(decode(req.Config.Raw))
 	resp.Diagnostics.Append(problemErrors(reading)...)
 	resp.Diagnostics.Append(problemWarnings(check, reading)...)
+	resp.Diagnostics.Append(inputErrors(check)...)
 }
 
 func (a checkAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {

@@ -56,7 +56,7 @@ func (r checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 	if !req.State.Raw.IsNull() {
 		state := decode(req.State.Raw)
-		resp.RequiresReplace = r.changedArguments(config, state)
+		resp.RequiresReplace = r.changedArguments(config, state, check.InputsAt)
 		if len(resp.RequiresReplace) == 0 && r.stillStands(ctx, check, reading, state, recall(ctx, req.Private), &resp.Diagnostics) {
 			resp.Plan.Raw = req.State.Raw
 			return
@@ -66,14 +66,15 @@ func (r checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 			resp.RequiresReplace.Append(path.Root("id"))
 		}
 	}
+	resp.Diagnostics.Append(inputErrors(check)...)
 	resp.Plan.Raw = withValues(req.Plan.Raw, unknownResults(r.kind))
 }
 
-func (r checkResource) changedArguments(config, state args.Value) path.Paths {
+func (r checkResource) changedArguments(config, state args.Value, except string) path.Paths {
 	var changed path.Paths
 	config, state = args.WithoutSecrets(r.fields(), config), args.WithoutSecrets(r.fields(), state)
 	for _, field := range r.fields() {
-		if !config.Fields[field.Name].Equal(state.Fields[field.Name]) {
+		if field.Name != except && !config.Fields[field.Name].Equal(state.Fields[field.Name]) {
 			changed = append(changed, path.Root(field.Name))
 		}
 	}

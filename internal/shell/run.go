@@ -28,6 +28,11 @@ type Command struct {
 	Env   map[string]string // Added to the session's own.
 	Dir   string
 	Stdin string
+	// Input, in place of Stdin, is streamed to the command. That takes the
+	// watchdog's place, so the command must end by itself when its input does,
+	// which is also how it learns that we gave up or are gone. A read that is
+	// under way when Run returns is not waited for.
+	Input io.Reader
 	// An error from either writer ends the command. Nil discards.
 	Stdout, Stderr io.Writer
 }
@@ -39,6 +44,7 @@ type Sudo struct{ User, Password string }
 type Session struct {
 	Stdin          io.Writer
 	Stdout, Stderr io.Reader
+	EndInput       func() error // Ends standard input alone.
 	// Close must end standard input, must not block, and must sooner or later
 	// end any read or write that is under way.
 	Close func()
@@ -62,7 +68,7 @@ func Run(ctx context.Context, start Starter, sudo Sudo, command Command) (int, e
 	defer session.Close()
 
 	r := &run{
-		command: command, sudo: sudo, script: script(command, sudo, m), stdin: session.Stdin,
+		command: command, sudo: sudo, script: script(command, sudo, m), stdin: session.Stdin, endInput: session.EndInput,
 		stdout: newStream(session.Stdout, m), stderr: newStream(session.Stderr, m),
 		loginOut: Capture{Limit: 4 << 10}, loginErr: Capture{Limit: 4 << 10},
 		started: make(chan struct{}),
@@ -77,6 +83,7 @@ type run struct {
 	sudo           Sudo
 	script         string
 	stdin          io.Writer
+	endInput       func() error
 	stdout, stderr *stream
 	valve          valve
 
@@ -119,6 +126,8 @@ func (r *run) wait(ctx context.Context) (int, error) {
 		}
 	}
 	switch {
+	case ended == nil && r.command.Input != nil:
+		return r.status, nil
 	case ended == nil:
 		r.send("\n") // Releases the watchdog: what the command left running may stay.
 		return r.status, nil
@@ -130,6 +139,12 @@ func (r *run) wait(ctx context.Context) (int, error) {
 
 // send ignores failure: the outputs end too, and they tell why.
 func (r *run) send(text string) { _, _ = io.WriteString(r.stdin, text) }
+
+// streamInput ignores failure too. The command sees its input stop short.
+func (r *run) streamInput() {
+	_, _ = io.Copy(r.stdin, r.command.Input)
+	_ = r.endInput()
+}
 
 func (r *run) hasStarted() bool {
 	select {
@@ -153,6 +168,9 @@ func (r *run) readStdout() error {
 		return io.ErrUnexpectedEOF
 	}
 	close(r.started)
+	if r.command.Input != nil {
+		go r.streamInput() // No sooner, or the shell would read it with the script.
+	}
 	if word, err = r.stdout.next(r.valve.guard(r.command.Stdout)); err != nil {
 		return err
 	}

@@ -86,7 +86,11 @@ func script(command Command, sudo Sudo, m marker) string {
 	if sudo.User != "" {
 		s.WriteString("_validate_leader=$PPID\n")
 	}
-	s.WriteString(watchdog + "exec 3<&-\n")
+	input := "<&3 3<&- "
+	if command.Input == nil {
+		input = ""
+		s.WriteString(watchdog + "exec 3<&-\n")
+	}
 
 	if command.Dir != "" {
 		fmt.Fprintf(&s, "CDPATH= cd -- %s 2>/dev/null || { %s; exit; }\n", QuotePath(command.Dir), m.print(wordNoDir))
@@ -107,7 +111,7 @@ func script(command Command, sudo Sudo, m marker) string {
 		escaped := strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(command.Stdin)
 		fmt.Fprintf(&s, "printf %%b %s 4>&- | ", shellescape.Quote(escaped))
 	}
-	fmt.Fprintf(&s, "(exec %s %s 2>&4 4>&-)\n", program, shellescape.QuoteCommand(command.Argv[1:]))
+	fmt.Fprintf(&s, "(exec %s %s %s2>&4 4>&-)\n", program, shellescape.QuoteCommand(command.Argv[1:]), input)
 	fmt.Fprintf(&s, "%s\n%s >&4\nwait\nexit\n}\n", m.print(`"$?"`), m.print("end"))
 	return s.String()
 }

@@ -52,7 +52,7 @@ func (localSite) start(_ context.Context, commandLine string) (shell.Session, er
 	if err != nil {
 		return shell.Session{}, err
 	}
-	return shell.Session{Stdin: child.stdin, Stdout: child.stdout, Stderr: child.stderr, Close: child.closePipes}, nil
+	return shell.Session{Stdin: child.stdin, Stdout: child.stdout, Stderr: child.stderr, EndInput: child.stdin.Close, Close: child.closePipes}, nil
 }
 
 // process is a command line run by this machine's shell, apart from our

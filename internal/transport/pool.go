@@ -116,13 +116,17 @@ func (p *Pool) Connect(ctx context.Context, route Route) (*Machine, error) {
 func (p *Pool) slot(key slotKey, place string) *slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.slots[key] == nil {
+		p.slots[key] = &slot{slotKey: key, pool: p, place: place, server: p.serverLocked(place)}
+	}
+	return p.slots[key]
+}
+
+func (p *Pool) serverLocked(place string) *server {
 	if p.servers[place] == nil {
 		p.servers[place] = &server{handshakes: semaphore.NewWeighted(maxHandshakes), redials: rate.NewLimiter(redialsPerSecond, redialsPerSecond)}
 	}
-	if p.slots[key] == nil {
-		p.slots[key] = &slot{slotKey: key, pool: p, place: place, server: p.servers[place]}
-	}
-	return p.slots[key]
+	return p.servers[place]
 }
 
 // inLane returns the slot for a further connection with the same login.

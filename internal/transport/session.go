@@ -106,7 +106,7 @@ func (c *connection) startHere(ctx context.Context, commandLine string) (shell.S
 			finish(r)
 			return shell.Session{}, r.err
 		}
-		return shell.Session{Stdin: r.channel, Stdout: r.channel, Stderr: r.channel.Stderr(), Close: func() { go finish(r) }}, nil
+		return shell.Session{Stdin: r.channel, Stdout: r.channel, Stderr: r.channel.Stderr(), EndInput: r.channel.CloseWrite, Close: func() { go finish(r) }}, nil
 	case <-ctx.Done():
 		go func() { finish(<-opened) }()
 		return shell.Session{}, c.slot.hop.blame(errors.New("no session was opened in time"))
