@@ -1,5 +1,9 @@
+# "make install" numbers its builds within this series.
+SERIES := 0.1
+
 TERRAFORM_VERSION := 1.15.5
 PINNED_TERRAFORM := .tools/terraform-$(TERRAFORM_VERSION)/bin/terraform
+PROGRAM := terraform-provider-validate$(shell go env GOEXE)
 
 # The CLI that tests and the demo run: the one you name, else one on PATH, else the pinned one.
 TF_ACC_TERRAFORM_PATH ?= $(shell command -v terraform || command -v tofu || echo "$(CURDIR)/$(PINNED_TERRAFORM)")
@@ -7,35 +11,61 @@ export TF_ACC_TERRAFORM_PATH
 export CHECKPOINT_DISABLE := 1
 CLI := $(if $(findstring $(PINNED_TERRAFORM),$(TF_ACC_TERRAFORM_PATH)),$(PINNED_TERRAFORM))
 
+# Each set of build flags compiles all dependencies again. So there are two: the race detector's for
+# "make test", and the release's for all else.
+AS_RELEASED := CGO_ENABLED=0 GOFLAGS='$(strip $(shell go env GOFLAGS) -trimpath)'
+
+# Always with the pinned Terraform: an older one would leave out actions and write-only arguments.
+TFPLUGINDOCS := PATH="$(CURDIR)/$(dir $(PINNED_TERRAFORM)):$$PATH" $(AS_RELEASED) go -C tools tool tfplugindocs
+DOCS_FLAGS := --provider-dir .. --provider-name validate
+
 # For example: make test PACKAGES=./internal/acceptance TESTFLAGS='-run TestAccPort -v'
 PACKAGES ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build test lint docs demo
+.PHONY: build install uninstall demo test test-release lint docs check-docs modules
 
 build:
-	go build .
+	$(AS_RELEASED) go build -ldflags='-s -w' -o $(PROGRAM) .
 
-# Tests build the provider where there is no network, so its modules are fetched first.
-test: $(CLI)
-	go mod download
-	go test -race -count=1 -timeout=15m $(TESTFLAGS) $(PACKAGES)
+install: build
+	@scripts/install.sh add $(PROGRAM) $(SERIES)
 
-lint:
-	golangci-lint run --allow-parallel-runners ./...
-	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit; done
-
-# Always with the pinned Terraform: an older one would leave out actions and write-only arguments.
-docs: $(PINNED_TERRAFORM)
-	PATH="$(CURDIR)/$(dir $<):$$PATH" go -C tools tool tfplugindocs generate --provider-dir .. --provider-name validate
+uninstall:
+	@scripts/install.sh remove
 
 demo: $(CLI)
-	go run ./internal/demo
+	@$(AS_RELEASED) go run ./internal/demo
+
+# Vetting is left to "make lint".
+test: $(CLI) modules
+	go test -race -vet=off -count=1 -timeout=15m $(TESTFLAGS) $(PACKAGES)
+
+test-release: modules
+	$(AS_RELEASED) go test -tags=release -vet=off -count=1 -timeout=15m $(TESTFLAGS) ./internal/release
+
+# Tests build the provider where there is no network, so its modules are fetched first.
+modules:
+	go mod download
+
+lint: $(CLI)
+	$(AS_RELEASED) golangci-lint run --allow-parallel-runners --build-tags=release ./...
+	"$(TF_ACC_TERRAFORM_PATH)" fmt -check -diff -recursive examples
+	actionlint .github/workflows/*.yml
+
+docs: $(PINNED_TERRAFORM)
+	$(TFPLUGINDOCS) generate $(DOCS_FLAGS)
+
+check-docs: $(PINNED_TERRAFORM)
+	rm -rf .tools/docs
+	$(TFPLUGINDOCS) generate $(DOCS_FLAGS) --rendered-website-dir .tools/docs >/dev/null
+	@diff -ru docs .tools/docs || { echo "docs/ is stale: run 'make docs' and commit the result" >&2; exit 1; }
+	$(TFPLUGINDOCS) validate $(DOCS_FLAGS)
 
 .tools/terraform-%/bin/terraform:
 ifneq ($(shell command -v micromamba),)
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/terraform-$*" --channel conda-forge terraform=$*
 else
 	mkdir -p $(@D)
-	go -C tools tool hc-install install -version $* -path "$(CURDIR)/$(@D)" terraform
+	$(AS_RELEASED) go -C tools tool hc-install install -version $* -path "$(CURDIR)/$(@D)" terraform
 endif
