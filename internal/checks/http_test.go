@@ -1,0 +1,222 @@
+package checks_test
+
+import (
+	"compress/gzip"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+)
+
+func serveHTTP(t *testing.T, handler http.HandlerFunc) *httptest.Server {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server
+}
+
+// serveRaw handles each connection, and then closes it.
+func serveRaw(listener net.Listener, handle func(net.Conn)) string {
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				defer conn.Close()
+				handle(conn)
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestHTTPAssertions(t *testing.T) {
+	t.Parallel()
+	server := serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Vary"] = []string{"Origin", "Accept"}
+		switch r.URL.Path {
+		case "/down":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case "/moved":
+			http.Redirect(w, r, "/login?next=private", http.StatusFound)
+			return
+		case "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+			return
+		case "/slow":
+			time.Sleep(100 * time.Millisecond)
+		case "/echo":
+			body, _ := io.ReadAll(r.Body)
+			fmt.Fprintf(w, "%s %s %s %d %s", r.Method, r.Host, r.Header.Get("X-Test"), r.ContentLength, body)
+			return
+		case "/packed":
+			w.Header().Set("Content-Encoding", "gzip")
+			packer := gzip.NewWriter(w)
+			fmt.Fprint(packer, strings.Repeat("fatal error ", 50))
+			packer.Close()
+			return
+		case "/brotli":
+			w.Header().Set("Content-Encoding", "br")
+		case "/short":
+			w.Header().Set("Content-Length", "1000")
+		case "/endless":
+			for err := error(nil); err == nil; {
+				_, err = w.Write(make([]byte, 1<<20))
+			}
+		}
+		fmt.Fprint(w, `{"status":"ok","token":"unselected"}`)
+	})
+	get := func(path string, lines ...string) checktest.Outcome {
+		t.Helper()
+		return checktest.Once(t, "http", fmt.Sprintf("url = %q\n%s", server.URL+path, strings.Join(lines, "\n")))
+	}
+	const statusOK = "body {\njson {\npath = \"$.status\"\nequals = \"ok\"\n}\n}"
+	const noError = `body { not_contains = ["error"] }`
+
+	if o := get("/", statusOK).Holds(); o.Observed("status_code") != "200" || o.Observed("body") != "null" {
+		t.Errorf("observed %v", o.Hosts[0].Latest.Observed)
+	}
+	if o := get("/", "store_output = true"); !strings.Contains(o.Observed("body"), "unselected") {
+		t.Errorf("body is %s", o.Observed("body"))
+	}
+	get("/down", statusOK).Fails("status want 2xx got 503").Withholds("unselected")
+	get("/down").Fails("body:", "unselected")
+	get("/down", "sensitive = true", `body { equals = "wanted" }`).Fails("status does not hold").Withholds("503", "wanted", "unselected")
+	get("/down", "status_codes = [401, 503]").Holds()
+	get("/", "status_codes = [401, 503]").Fails("want 401 or 503 got 200")
+	get("/down?key=private&bare-token").Fails("/down?key=...&...").Withholds("private", "bare-token")
+
+	get("/moved").Fails("got 302 to", "/login?next=...", "follow_redirects")
+	get("/moved", "follow_redirects = true", statusOK).Holds()
+	get("/loop", "follow_redirects = true").CannotTell("more than 10 redirects")
+
+	get("/", "header {\nname = \"vary\"\nequals = \"Origin, Accept\"\n}").Holds()
+	get("/", `header { name = "X-Missing" }`).Fails("header X-Missing want one got none")
+	get("/", "header {\nname = \"X-Missing\"\nnot_contains = [\"x\"]\n}").Fails("got none")
+	get("/", "header {\nname = \"X-Missing\"\nexists = false\n}").Holds()
+	get("/", "header {\nname = \"Vary\"\nexists = false\n}").Fails("want none got one")
+
+	get("/echo", `method = "post"`, `headers = { host = "app.example", X-Test = "a b\n" }`, `request_body = "hi"`, `body { equals = "POST app.example a b 2 hi" }`).Holds()
+	get("/slow", `max_response_time = "20ms"`).Fails("response time want at most 20ms")
+	get("/slow", `max_response_time = "1m"`).Holds()
+	get("/slow", `attempt_timeout = "20ms"`).CannotTell()
+
+	get("/packed", noError).Fails(`want no "error"`)
+	get("/packed", `method = "HEAD"`).Holds()
+	get("/brotli", noError).CannotTell("compressed")
+	get("/short", noError).CannotTell("closed the connection early")
+	get("/short").CannotTell("closed the connection early")
+	get("/endless", noError).CannotTell("16 MiB")
+}
+
+func TestHTTPMakesOneRequestAnAttemptOnANewConnection(t *testing.T) {
+	t.Parallel()
+	var connections atomic.Int32
+	address := serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
+		_, _ = conn.Read(make([]byte, 4096))
+		if connections.Add(1) != 3 { // The third is dropped, which a client might retry in silence.
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+		}
+	})
+	o := checktest.Run(t, "http", fmt.Sprintf("url = \"http://%s\"\nconsecutive_passes = 3\ninterval = \"1ms\"", address)).Holds()
+	if o.Hosts[0].Attempts != 6 || connections.Load() != 6 {
+		t.Errorf("%d attempts, %d connections", o.Hosts[0].Attempts, connections.Load())
+	}
+}
+
+func TestHTTPWaitsAsLongAsRetryAfterAsks(t *testing.T) {
+	t.Parallel()
+	var first atomic.Pointer[time.Time]
+	server := serveHTTP(t, func(w http.ResponseWriter, _ *http.Request) {
+		if first.CompareAndSwap(nil, new(time.Now())) || time.Since(*first.Load()) < time.Second {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	})
+	if o := checktest.Run(t, "http", fmt.Sprintf("url = %q", server.URL)).Holds(); o.Hosts[0].Attempts != 2 {
+		t.Errorf("%d attempts", o.Hosts[0].Attempts)
+	}
+}
+
+func TestHTTPHostsAreDialledInPlaceOfTheURLsHost(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved" {
+			http.Redirect(w, r, "https://example.com/", http.StatusFound)
+			return
+		}
+		fmt.Fprint(w, r.Host, " ", r.TLS.ServerName)
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	root := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	trust := "tls { ca_cert_pem = " + checktest.Quote("  "+strings.ReplaceAll(root, "\n", "\r\n  ")) + " }"
+	get := func(url string, lines ...string) checktest.Outcome {
+		t.Helper()
+		return checktest.Once(t, "http", fmt.Sprintf("url = %q\nhost = %q\n%s", url, server.Listener.Addr(), strings.Join(lines, "\n")))
+	}
+	get("https://example.com/moved", trust, "follow_redirects = true", `body { equals = "example.com example.com" }`).Holds()
+	get("https://example.com/").Fails("tls")
+	get("https://other.test/", trust).Fails("other.test")
+	get("https://other.test/", "tls { insecure = true }").Holds()
+}
+
+func TestHTTPSecretsStayWithTheirOrigin(t *testing.T) {
+	t.Parallel()
+	show := func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		fmt.Fprint(w, len(r.Header.Get("X-Key")), len(password), len(r.Referer()))
+	}
+	other := serveHTTP(t, show) // The same host, on another port.
+	origin := serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		if to := r.URL.Query().Get("to"); to != "" {
+			http.Redirect(w, r, to, http.StatusTemporaryRedirect)
+		} else {
+			show(w, r)
+		}
+	})
+	for to, want := range map[string]string{origin.URL: "7 8 0", other.URL: "0 0 0"} {
+		checktest.Once(t, "http", fmt.Sprintf(`
+			url = "%s/?to=%s"
+			follow_redirects = true
+			secret_headers = { X-Key = "key-one" }
+			basic_auth {
+				username = "u"
+				password = "password"
+			}
+			body { equals = %q }`, origin.URL, to, want)).Holds()
+	}
+}
+
+func TestHTTPFleet(t *testing.T) {
+	t.Parallel()
+	var hosts []string
+	for _, status := range []int{200, 503, 200, 503} {
+		hosts = append(hosts, serveHTTP(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }).Listener.Addr().String())
+	}
+	config := "url = \"http://app.test\"\nhosts = " + checktest.QuoteAll(append(hosts, hosts[0], " "+hosts[2])...)
+	checktest.Once(t, "http", config).Fails(hosts[1]+", "+hosts[3]+" (2 of 4 hosts), with no bastion", "2 of 4 hosts passed, and all must")
+	checktest.Once(t, "http", config+"\nmin_passing = 3").Fails("and 3 must")
+	checktest.Run(t, "http", config+"\nmin_passing = 2").Holds()
+}
+
+func TestAHostsOutputCannotSteerTheTerminal(t *testing.T) {
+	t.Parallel()
+	server := serveHTTP(t, func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "\x1b[2J\x00\xff\rok"+strings.Repeat("é", 400)+"the end", http.StatusBadGateway)
+	})
+	checktest.Once(t, "http", fmt.Sprintf("url = %q", server.URL)).Fails(`\x1b[2J\x00\xff\rok`, "éé...").Withholds("\x1b", "the end")
+}

@@ -1,0 +1,140 @@
+package match_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+func read(t *testing.T, config string) (*match.Matcher, args.Reading) {
+	t.Helper()
+	return args.Read(checktest.Parse(t, args.Describe(match.Read), config), match.Read)
+}
+
+func json(path, assertion string) string {
+	return fmt.Sprintf("json {\npath = %s\n%s\n}", checktest.Quote(path), assertion)
+}
+
+func TestJudge(t *testing.T) {
+	const document = `{"status":"ok","n":10,"big":9007199254740993,"tenth":0.1,"on":true,"none":null,"text":"10","list":[1,2],"nodes":[{"up":true},{"up":false}]}`
+	for _, c := range []struct {
+		config, text string
+		holds        bool
+	}{
+		{`equals = "ok"`, "ok", true},
+		{`equals = "ok"`, "ok\n", true},
+		{`equals = "ok"`, "ok\r\n", true},
+		{`equals = "ok\n"`, "ok\n", true},
+		{`equals = "ok"`, "ok\n\n", false},
+		{`equals = "ok"`, "broken", false},
+		{`equals = "ok"`, "OK", false},
+		{`equals = ""`, "", true},
+		{`equals = ""`, " ", false},
+		{`contains = ["a.c", "d"]`, "a.c d", true},
+		{`contains = ["a.c"]`, "abc", false},
+		{`contains = ["a", "z"]`, "abc", false},
+		{`not_contains = ["x", "y"]`, "abc", true},
+		{`not_contains = ["x", "c"]`, "abc", false},
+		{`matches = ["^ok$"]`, "first\nok\nlast", true},
+		{`matches = ["^ok$"]`, "broken", false},
+		{`matches = ["^ok$"]`, "first\r\nok\r\n", true},
+		{`matches = ["ok\\r\\n"]`, "ok\r\n", true},
+		{`matches = ["^$"]`, "no blank line\n", false},
+		{`matches = ["end$"]`, strings.Repeat("x", 1<<17) + "end", true},
+		{`not_matches = ["^PermitRootLogin yes$"]`, "PermitRootLogin yes\r\nPort 22\r\n", false},
+		{`not_matches = ["^PermitRootLogin yes$"]`, "#PermitRootLogin yes\n", true},
+		{json("$.status", `equals = "ok"`), document, true},
+		{json("$.status", `equals = "ok"`), "\uFEFF" + document + "\r\n", true},
+		{json("$.status", `equals = "o"`), document, false},
+		{json("$.status", `equals = "ok"`), document + "<html>", false},
+		{json("$.status", `equals = "ok"`), document[:30], false},
+		{json("$.n", `equals = "1e1"`), document, true},
+		{json("$.text", `equals = "10.0"`), document, false},
+		{json("$.big", `equals = 9007199254740993`), document, true},
+		{json("$.big", `equals = 9007199254740992`), document, false},
+		{json("$.on", `equals = true`), document, true},
+		{json("$.none", `equals = "null"`), document, true},
+		{json("$.none", `equals = ""`), document, false},
+		{json("$.list", `equals = "[1.0, 2]"`), document, true},
+		{json("$.list", `equals = "[2, 1]"`), document, false},
+		{json("$.nodes[0]", `equals = "[1]"`), document, false},
+		{json("$.status", `equals = "{}"`), document, false},
+		{json("$.nodes[*].up", `equals = true`), document, false},
+		{json("$.missing[*]", `equals = true`), document, false},
+		{json("$.tenth", "min = 0.1\nmax = 0.1"), document, true},
+		{json("$.n", `min = 11`), document, false},
+		{json("$.n", `max = 9`), document, false},
+		{json("$.text", `min = 1`), document, false},
+		{json("$", `max = 1`), "1e999999999", false},
+		{json("$.list[?@ > 1]", `equals = 2`), document, true},
+		{json("$.status", `matches = ["^o"]`), document, true},
+		{json("$.n", `matches = ["^2"]`), document, false},
+		{json("$.none", ""), document, true},
+		{json("$.error", ""), document, false},
+		{json("$.error", `exists = false`), document, true},
+		{json("$.none", `exists = false`), document, false},
+		{json("$.error", `exists = false`), "<html>", false},
+		{json("$.error", `exists = false`), "", false},
+	} {
+		matcher, reading := read(t, c.config)
+		findings, _ := matcher.Judge("text", c.text)
+		if len(reading.Problems) > 0 || len(findings) == 0 || verdict.AllHold(findings) != c.holds {
+			t.Errorf("%s on %.60q: want holds=%v, got %+v %+v", c.config, c.text, c.holds, findings, reading.Problems)
+		}
+	}
+}
+
+func TestTextOverTheLimitCannotBeTold(t *testing.T) {
+	matcher, _ := read(t, `not_contains = ["error"]`)
+	for size, want := range map[int]verdict.Outcome{match.MaxText: verdict.Holds, match.MaxText + 1: verdict.CannotTell} {
+		if findings, _ := matcher.Judge("text", strings.Repeat("x", size)); findings[0].Outcome != want {
+			t.Errorf("%d bytes: want %v, got %v", size, want, findings[0].Outcome)
+		}
+	}
+}
+
+func TestOfJSONOnlySelectedValuesAreShown(t *testing.T) {
+	matcher, _ := read(t, "equals = \"x\"\n"+json("$.status", `equals = "ok"`))
+	findings, quotable := matcher.Judge("body", `{"status":"down","token":"hidden"}`)
+	if shown := fmt.Sprint(findings); quotable || strings.Contains(shown, "hidden") || !strings.Contains(shown, `"down"`) {
+		t.Errorf("quotable=%v, findings %s", quotable, shown)
+	}
+	if _, quotable := matcher.Judge("body", "Bad Gateway"); !quotable {
+		t.Error("text that is not JSON should be quotable")
+	}
+}
+
+func TestWithheldFindingsGiveOnlyPositions(t *testing.T) {
+	matcher, _ := read(t, "equals = \"wanted\"\ncontains = [\"seen\", \"wanted\"]\n"+json("$.wanted", `equals = "wanted"`))
+	shown := fmt.Sprint(matcher.JudgeWithheld("content", `{"wanted":"seen"}`))
+	if strings.Contains(shown, "wanted") || strings.Contains(shown, "seen") || !strings.Contains(shown, "content json[0] does not hold") {
+		t.Error(shown)
+	}
+}
+
+func TestBadMatchersAreRejected(t *testing.T) {
+	for config, want := range map[string]string{
+		``:                                        "asserts nothing",
+		`equals = null`:                           "asserts nothing",
+		`contains = []`:                           "empty list",
+		`not_contains = ["a", ""]`:                "item 2 must not be empty",
+		`contains = [null]`:                       "item 1 is null",
+		`matches = [""]`:                          "must not be empty",
+		`matches = [unknown, "(a"]`:               "item 2 is not a valid RE2 pattern: missing closing )",
+		json("status", ""):                        "not an RFC 9535 JSONPath",
+		json("$.a", "min = 2\nmax = 1"):           "must not be above max",
+		json("$.a", "exists = false\nequals = 1"): "cannot be used with exists = false",
+	} {
+		if _, reading := read(t, config); len(reading.Problems) != 1 || !strings.Contains(reading.Problems[0].Message, want) {
+			t.Errorf("%s: want %q, got %+v", config, want, reading.Problems)
+		}
+	}
+	if _, reading := read(t, "contains = unknown"); len(reading.Problems) > 0 || !reading.Incomplete {
+		t.Errorf("an unknown value should wait for apply: %+v", reading)
+	}
+}
