@@ -91,7 +91,7 @@ func TestUnreachable(t *testing.T) {
 		}{
 			{"refused", open.HostPort(82), func(o checktest.Outcome) { o.Holds() }},
 			{"dropped", open.HostPort(81), func(o checktest.Outcome) { o.Holds() }},
-			{"no route", bastion.NewMachine().NewMachine().HostPort(80), func(o checktest.Outcome) { o.Holds() }},
+			{"no route", open.NewMachine().HostPort(80), func(o checktest.Outcome) { o.Holds() }},
 			{"open", open.HostPort(80), func(o checktest.Outcome) { o.Fails("want unreachable got accepted") }},
 			{"open on IPv6", netip.AddrPortFrom(open.IP6, 80).String(), func(o checktest.Outcome) { o.Fails("got accepted") }},
 			{"mistyped", "mistyped.test:80", func(o checktest.Outcome) { o.CannotTell("does not resolve") }},

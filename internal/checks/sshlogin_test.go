@@ -75,7 +75,7 @@ func TestKeys(t *testing.T) {
 		logIn(t, sshd.Login, anyHostKey, passphrase, setting("private_key_file", file)).Holds()
 		if strings.HasSuffix(name, "encrypted") {
 			logIn(t, sshd.Login, setting("private_key_file", file)).CannotTell("is encrypted. Set passphrase")
-			logIn(t, sshd.Login, setting("private_key_file", file), `passphrase = "wrong"`).CannotTell("passphrase is wrong")
+			logIn(t, sshd.Login, setting("private_key_file", file), `passphrase = "not-it"`).CannotTell("passphrase is wrong")
 		}
 	}
 	logIn(t, sshd.Login, anyHostKey, setting("private_key", sshd.Key.PEM)).CannotTell("ssh: login refused for user", ssh.FingerprintSHA256(sshd.Key.Signer.PublicKey()))

@@ -101,7 +101,7 @@ func TestTheShellDoesNotQuoteACommandThatASignalEnded(t *testing.T) {
 func TestAScriptCutShortRunsNothing(t *testing.T) {
 	witness := t.TempDir() + "/ran"
 	whole := script(Command{Argv: []string{"touch", witness}}, Sudo{}, newMarker())
-	for end := strings.Index(whole, "(exec touch"); end < len(whole)-1; end += 7 {
+	for end := strings.Index(whole, "(exec "); end < len(whole)-1; end += 7 {
 		shell := exec.Command("/bin/sh", "-s")
 		shell.Stdin = strings.NewReader(whole[:end])
 		_ = shell.Run()

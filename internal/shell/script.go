@@ -43,20 +43,27 @@ func commandLine(sudo Sudo, m marker) string {
 		m, wordPassword, shellescape.Quote(sudo.User), m, wordReady)
 }
 
+// findSession notes the process session if it is this run's alone. Otherwise it
+// may be the SSH server's, as with Dropbear, and the command gets one of its own.
+const findSession = `_validate_session=none _validate_setsid=
+if read -r _validate_stat 2>/dev/null </proc/self/stat; then
+	set -- ${_validate_stat##*) }
+	case $4 in
+	"$$" | "$_validate_leader") _validate_session=$4 ;;
+	*) _validate_setsid=$(command -v setsid) ;;
+	esac
+fi
+`
+
 // watchdog waits on the session's standard input. A line releases it. The end
 // of input means that we gave up or are gone, so it ends the shell, its
-// descendants and the orphans in its session. It runs under sudo if the command
-// does, which is why this is not left to SSH's signal request. It touches a
-// session only if we lead it, as otherwise it could be the SSH server's.
+// descendants and the orphans in their sessions. It runs under sudo if the
+// command does, which is why this is not left to SSH's signal request.
 const watchdog = `(
 trap '' HUP INT TERM PIPE
 read -r line && exit
-doomed=" $$ " self=none session=none
-if read -r line </proc/self/stat; then
-	self=${line%% *}
-	set -- ${line##*) }
-	if [ "$4" = $$ ] || [ "$4" = "$_validate_leader" ]; then session=$4; fi
-fi
+doomed=" $$ "
+read -r self line </proc/self/stat
 for signal in TERM KILL; do
 	grew=yes
 	while [ "$grew" ]; do
@@ -66,7 +73,7 @@ for signal in TERM KILL; do
 			pid=${line%% *}
 			set -- ${line##*) }
 			case " $self$doomed" in *" $pid "*) continue ;; esac
-			case $doomed in *" $2 "*) ;; *) [ "$4" = "$session" ] || continue ;; esac
+			case $doomed in *" $2 "* | *" $4 "*) ;; *) [ "$4" = "$_validate_session" ] || continue ;; esac
 			doomed="$doomed$pid " grew=yes
 		done
 	done
@@ -86,6 +93,7 @@ func script(command Command, sudo Sudo, m marker) string {
 	if sudo.User != "" {
 		s.WriteString("_validate_leader=$PPID\n")
 	}
+	s.WriteString(findSession)
 	input := "<&3 3<&- "
 	if command.Input == nil {
 		input = ""
@@ -111,7 +119,7 @@ func script(command Command, sudo Sudo, m marker) string {
 		escaped := strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(command.Stdin)
 		fmt.Fprintf(&s, "printf %%b %s 4>&- | ", shellescape.Quote(escaped))
 	}
-	fmt.Fprintf(&s, "(exec %s %s %s2>&4 4>&-)\n", program, shellescape.QuoteCommand(command.Argv[1:]), input)
+	fmt.Fprintf(&s, "(exec $_validate_setsid %s %s %s2>&4 4>&-)\n", program, shellescape.QuoteCommand(command.Argv[1:]), input)
 	fmt.Fprintf(&s, "%s\n%s >&4\nwait\nexit\n}\n", m.print(`"$?"`), m.print("end"))
 	return s.String()
 }

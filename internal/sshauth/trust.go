@@ -109,7 +109,7 @@ func (v *Verifier) preferredAlgorithms() []string {
 	var certificates, listed, others []string
 	for _, algorithm := range hostKeyAlgorithms {
 		certificates = append(certificates, algorithm.certificate)
-		if slices.ContainsFunc(known, func(key ssh.PublicKey) bool { return key.Type() == algorithm.keyType }) {
+		if hasType(known, algorithm.keyType) {
 			listed = append(listed, algorithm.plain)
 		} else {
 			others = append(others, algorithm.plain)
@@ -126,6 +126,14 @@ func (v *Verifier) Algorithms() []string { return slices.Clone(v.algorithms) }
 
 // Verify is an ssh.HostKeyCallback.
 func (v *Verifier) Verify(_ string, _ net.Addr, shown ssh.PublicKey) error {
+	err := v.verify(shown)
+	if err == nil {
+		v.refusal = nil
+	}
+	return err
+}
+
+func (v *Verifier) verify(shown ssh.PublicKey) error {
 	key := plainKey(shown)
 	certificate, _ := shown.(*ssh.Certificate)
 	described := fmt.Sprintf("host key %s (%s)", fingerprint(key), key.Type())
@@ -140,6 +148,7 @@ func (v *Verifier) Verify(_ string, _ net.Addr, shown ssh.PublicKey) error {
 		v.dropAlgorithmsOf(key)
 		return v.refuse(described+" is not in host_keys", "If the machine was rebuilt, give its new key. Otherwise something else is answering at this address.")
 	case len(v.keys) > 0:
+		v.dropAlgorithmsOf(key)
 		return v.refuse(described+" differs from the one in "+v.file(),
 			"Clouds reuse addresses. If this machine is new, remove the old entry with ssh-keygen -R, or set known_hosts_file = \"none\".")
 	case !v.trust.FirstUse:
@@ -167,15 +176,16 @@ func (v *Verifier) verifyCertificate(certificate *ssh.Certificate) error {
 	return nil
 }
 
-// dropAlgorithmsOf has the next connection ask for another of the host's keys:
-// a fingerprint does not say which type of key it belongs to.
+// dropAlgorithmsOf has the next connection ask for another of the host's keys,
+// if one of another type is listed. A fingerprint could be of any type.
 func (v *Verifier) dropAlgorithmsOf(key ssh.PublicKey) {
 	for _, algorithm := range hostKeyAlgorithms {
 		if algorithm.keyType == key.Type() {
 			v.algorithms = slices.DeleteFunc(v.algorithms, func(name string) bool { return name == algorithm.plain || name == algorithm.certificate })
+		} else if slices.Contains(v.algorithms, algorithm.plain) && (len(v.fingerprints) > 0 || hasType(v.keys, algorithm.keyType)) {
+			v.anotherTry = true
 		}
 	}
-	v.anotherTry = len(v.fingerprints) > 0 && len(v.algorithms) > 0
 }
 
 func (v *Verifier) refuse(reason, hint string) error {
@@ -193,7 +203,7 @@ func (v *Verifier) AnotherTry() bool {
 	return again
 }
 
-// Refusal returns why the first key that was refused was, or nil.
+// Refusal returns why the first key was refused, unless a later one was accepted.
 func (v *Verifier) Refusal() error {
 	if v.refusal == nil {
 		return nil
@@ -208,6 +218,10 @@ func (v *Verifier) FirstUse() string {
 		return ""
 	}
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(v.firstUse)))
+}
+
+func hasType(keys []ssh.PublicKey, keyType string) bool {
+	return slices.ContainsFunc(keys, func(key ssh.PublicKey) bool { return key.Type() == keyType })
 }
 
 func has(keys []ssh.PublicKey, key ssh.PublicKey) bool {

@@ -72,8 +72,6 @@ func (s *slot) negotiate(ctx context.Context, via *connection, l *login) (*conne
 		wire := &watchedConn{Conn: raw}
 		triedBefore := credentials.Tried()
 		client, err := handshake(ctx, wire, s.hop, verifier, credentials)
-		_, noCommonAlgorithm := errors.AsType[*ssh.AlgorithmNegotiationError](err)
-		_, keyRefused := errors.AsType[*verdict.Advice](err)
 		switch {
 		case err == nil:
 			credentials.Accepted()
@@ -81,7 +79,7 @@ func (s *slot) negotiate(ctx context.Context, via *connection, l *login) (*conne
 		case ctx.Err() != nil:
 			return nil, err
 		case verifier.AnotherTry():
-		case verifier.Refusal() != nil && (keyRefused || noCommonAlgorithm):
+		case verifier.Refusal() != nil: // Also once the host has no other type of key to show.
 			return nil, verifier.Refusal()
 		case credentials.Tried() > triedBefore && credentials.HasMore():
 		case credentials.Tried() > triedBefore || errors.Is(err, sshauth.ErrRefused):

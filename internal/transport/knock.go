@@ -45,7 +45,7 @@ func (m *Machine) Knock(ctx context.Context, to Address) (Answer, error) {
 			brief, cancel := context.WithTimeout(ctx, window/4)
 			answer, err := knockOnce(brief, m.site, to)
 			cancel()
-			if answer != Silent {
+			if answer != Silent && !errors.Is(err, errUnexplained) {
 				return answer, err
 			}
 		}
@@ -107,7 +107,7 @@ func knockOnce(ctx context.Context, from site, to Address) (Answer, error) {
 		return Accepted, nil
 	case errors.Is(err, errRefused):
 		return Refused, nil
-	case errors.Is(err, errNoRoute):
+	case errors.Is(err, errNoRoute), errors.Is(err, errUnexplained) && !to.IsName() && from.lacksRoute(ctx, to):
 		return NoRoute, nil
 	case errors.Is(err, errNoAnswer):
 		return Silent, nil

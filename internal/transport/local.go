@@ -42,6 +42,9 @@ func (localSite) resolve(ctx context.Context, name string) ([]string, error) {
 	return hosts, nil
 }
 
+// lacksRoute has nothing to add: a dial from here gives its own reason.
+func (localSite) lacksRoute(context.Context, Address) bool { return false }
+
 func (localSite) ping(context.Context) error { return nil }
 
 func (localSite) start(_ context.Context, commandLine string) (shell.Session, error) {

@@ -24,6 +24,7 @@ type site interface {
 	// redialled is told how many redials were made once no more are needed.
 	redialled(count int)
 	resolve(ctx context.Context, name string) ([]string, error)
+	lacksRoute(ctx context.Context, to Address) bool
 	start(ctx context.Context, commandLine string) (shell.Session, error)
 	// ping returns nil once the machine has answered something sent after the call.
 	ping(ctx context.Context) error

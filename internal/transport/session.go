@@ -132,7 +132,12 @@ func (c *connection) openSession(commandLine string) (ssh.Channel, error) {
 		ssh.DiscardRequests(requests)
 		c.sessions.free(false)
 	}()
-	if ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{commandLine})); err != nil || !ok {
+	switch ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{commandLine})); {
+	case err != nil:
+		// Dropbear closes a session that has no command yet when another one ends.
+		// Nothing has run, so it is safe to try elsewhere.
+		return channel, errSessionsFull
+	case !ok:
 		return channel, c.slot.hop.blame(errors.New("the server would not run a command"))
 	}
 	return channel, nil

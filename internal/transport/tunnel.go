@@ -29,7 +29,10 @@ const (
 	maxLingeringScouts = 8
 )
 
-var errNoUDP = verdict.GiveUp("UDP cannot be sent through SSH", "")
+var (
+	errNoUDP       = verdict.GiveUp("UDP cannot be sent through SSH", "")
+	errUnexplained = verdict.Advise("could not connect onward, and does not say why", "The SSH server's log may give the reason. One is that it has no route to the address.")
+)
 
 func (c *connection) dial(ctx context.Context, network string, to Address) (net.Conn, error) {
 	if network != "tcp" {
@@ -88,8 +91,8 @@ func (c *connection) dialFailure(err error) error {
 		return errNoAnswer
 	case says("not known", "does not resolve", "no address associated", "no such host"):
 		return errNoSuchName
-	case failure.Message == "":
-		return c.slot.hop.blame(errors.New("could not connect onward, and does not say why"))
+	case failure.Message == "" || failure.Message == "open failed":
+		return c.slot.hop.blame(errUnexplained)
 	}
 	return c.slot.hop.blame(fmt.Errorf("could not connect onward: %q", failure.Message))
 }
@@ -140,6 +143,16 @@ func (c *connection) resolve(ctx context.Context, name string) ([]string, error)
 		}
 	}
 	return hosts, nil
+}
+
+// lacksRoute reports whether the machine's routing table is seen to have no way
+// to an address. OpenSSH words that failure as it does running out of files.
+func (c *connection) lacksRoute(ctx context.Context, to Address) bool {
+	said := &shell.Capture{Limit: 1 << 10}
+	status, err := shell.Run(ctx, c.start, shell.Sudo{}, shell.Command{
+		Argv: []string{"ip", "route", "get", to.Host}, Env: map[string]string{"LC_ALL": "C", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, Stderr: said,
+	})
+	return err == nil && status != 0 && (strings.Contains(said.Text(), "unreachable") || strings.Contains(said.Text(), "No route"))
 }
 
 // tunnel is a connection made by a far machine.
