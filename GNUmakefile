@@ -37,9 +37,9 @@ uninstall:
 demo: $(CLI)
 	@$(AS_RELEASED) go run ./internal/demo
 
-# Vetting is left to "make lint".
+# Vetting is left to "make lint". Most tests spend their time waiting, so many run at once.
 test: $(CLI) modules
-	go test -race -vet=off -count=1 -timeout=15m $(TESTFLAGS) $(PACKAGES)
+	go test -race -vet=off -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) $(PACKAGES)
 
 test-release: modules
 	$(AS_RELEASED) go test -tags=release -vet=off -count=1 -timeout=15m $(TESTFLAGS) ./internal/release

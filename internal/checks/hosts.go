@@ -86,7 +86,7 @@ func (s *setup) dialHosts(port args.Arg[int]) {
 // localName stands for the machine that runs Terraform in results and messages.
 const localName = "local"
 
-var accountName = regexp.MustCompile(`^[A-Za-z0-9_#][A-Za-z0-9_.@hmB]*$`)
+var accountName = regexp.MustCompile(`^[A-Za-z0-9_#][A-Za-z0-9_.@$-]*$`)
 
 // runOnHosts reads the arguments of a check that runs on its hosts.
 func (s *setup) runOnHosts() shell.Sudo {

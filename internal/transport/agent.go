@@ -85,11 +85,11 @@ func listenAsAgent(ctx context.Context, keys *sshauth.Agent) (Forwarded, error) 
 	}}, nil
 }
 
-// privateLanes counts down, so that no two agents, and no pooled session, share a lane.
+// privateLanes numbers the lanes below scoutLane, so that an agent shares its lane with nothing.
 var privateLanes atomic.Int64
 
 func (c *connection) forwardAgent(ctx context.Context, keys *sshauth.Agent) (Forwarded, error) {
-	own, err := c.slot.inLane(int(privateLanes.Add(-1))).acquire(ctx, c.parent)
+	own, err := c.slot.inLane(scoutLane - int(privateLanes.Add(1))).acquire(ctx, c.parent)
 	if err != nil {
 		return Forwarded{}, err
 	}
