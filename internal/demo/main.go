@@ -40,6 +40,10 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	// An interrupted build or provider leaves its temporary files behind.
+	if err := os.Setenv("TMPDIR", dir); err != nil {
+		return err
+	}
 
 	say("Building the provider, and starting a bastion and a server on loopback.")
 	s, err := openSite(dir)
