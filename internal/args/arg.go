@@ -35,10 +35,7 @@ func (s source) Absent() bool { return s.state == Null }
 func (s source) Known() bool { return s.state != Unknown }
 
 func (s source) record(message string, deferred bool) {
-	problem := Problem{Path: s.path(), Message: s.name + " " + message, Deferred: deferred}
-	if s.Absent() {
-		problem.Path = s.block.path // There is no line of its own to point at.
-	}
+	problem := Problem{Block: s.block.path, Argument: s.name, Message: s.name + " " + message, Deferred: deferred}
 	s.block.reading.Problems = append(s.block.reading.Problems, problem)
 }
 

@@ -18,7 +18,7 @@ import (
 // MaxBlocks is the most repeated blocks of one name that a block may hold.
 const MaxBlocks = 5000
 
-// Step is one step of the path to an argument: a name, or else an index.
+// Step is one step of the path to a block: a name, or else an index.
 type Step struct {
 	Name  string
 	Index int
@@ -26,8 +26,9 @@ type Step struct {
 
 // Problem is a fault in a configuration.
 type Problem struct {
-	Path    []Step
-	Message string
+	Block    []Step
+	Argument string // Empty for a fault of the block as a whole.
+	Message  string
 	// Deferred marks a fault that stops a check from running, but must not
 	// stop a plan, or what it belongs to could not be destroyed.
 	Deferred bool
@@ -65,7 +66,7 @@ func Read[T any](config Value, read func(*Block) T) (T, Reading) {
 
 // Reject records a fault of the block as a whole.
 func (b *Block) Reject(message string) {
-	b.reading.Problems = append(b.reading.Problems, Problem{Path: b.path, Message: message})
+	b.reading.Problems = append(b.reading.Problems, Problem{Block: b.path, Message: message})
 }
 
 // Conceal adds to the reading's secrets a value derived from an argument.
