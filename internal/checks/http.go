@@ -103,10 +103,7 @@ func (c httpCheck) run(ctx context.Context, at target) verdict.Attempt {
 	began := time.Now()
 	response, err := c.request.send(ctx, at)
 	if err != nil {
-		if finding, ok := tlsFailure(err); ok {
-			return verdict.Attempt{Findings: []verdict.Finding{finding}}
-		}
-		return dialFailure(transport.Plain(ctx, err))
+		return connectionFailure(ctx, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	text, err := readBody(response, c.body)

@@ -16,8 +16,10 @@ import (
 // Kinds lists every kind of check.
 var Kinds = []Kind{
 	commandKind,
+	grpcKind,
 	httpKind,
 	portKind,
+	tlsKind,
 }
 
 // Kind is a kind of check.

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -22,9 +23,11 @@ type tlsClient struct {
 	insecure    bool
 }
 
+const tlsBlockDoc = "How to verify the server, and a certificate to show it."
+
 // readTLSClient reads the tls block of a kind that may skip verification.
 func readTLSClient(b *args.Block) args.Arg[tlsClient] {
-	return args.One(b, "tls", "How to verify the server, and a certificate to show it.", func(b *args.Block) tlsClient {
+	return args.One(b, "tls", tlsBlockDoc, func(b *args.Block) tlsClient {
 		client := readVerifyingTLSClient(b)
 		insecure := b.Bool("insecure", "Accepts any certificate.").Default(false)
 		if insecure.Value && client.roots != nil {
@@ -104,16 +107,22 @@ func (c tlsClient) config(host string) *tls.Config {
 	return config
 }
 
+// connectionFailure is the attempt of a check whose connection, which may use TLS, broke.
+func connectionFailure(ctx context.Context, err error) verdict.Attempt {
+	if finding, ok := tlsFailure(err); ok {
+		return verdict.Attempt{Findings: []verdict.Finding{finding}}
+	}
+	return dialFailure(transport.Plain(ctx, err))
+}
+
+const serverNameHint = "To verify another name than the one dialled, set server_name in the tls block."
+
 // tlsFailure explains an error if it came from TLS.
 func tlsFailure(err error) (verdict.Finding, bool) {
 	const subject = "tls"
 	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
-		names := append([]string(nil), mismatch.Certificate.DNSNames...)
-		for _, ip := range mismatch.Certificate.IPAddresses {
-			names = append(names, ip.String())
-		}
-		return verdict.Judge(subject, false, "a certificate for "+mismatch.Host, fmt.Sprintf("one for %v", names)).
-			WithHint("To verify another name than the one dialled, set server_name in the tls block."), true
+		return verdict.Judge(subject, false, "a certificate for "+mismatch.Host, fmt.Sprintf("one for %v", certificateNames(mismatch.Certificate))).
+			WithHint(serverNameHint), true
 	}
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return verdict.Failed(subject, verdict.Advise("the certificate is not signed by a trusted authority",
@@ -134,6 +143,8 @@ func tlsFailure(err error) (verdict.Finding, bool) {
 		finding := verdict.Failed(subject, errors.New("the server ended the handshake: "+alert))
 		if strings.Contains(alert, "certificate") {
 			finding.Hint = "The server wants a client certificate that it trusts: see client_cert_pem and client_key_pem in the tls block."
+		} else if alert == "handshake failure" {
+			finding.Hint = "The server may want a client certificate (client_cert_pem in the tls block), another server_name, or a cipher suite that Go lacks."
 		}
 		return finding, true
 	}
@@ -141,3 +152,12 @@ func tlsFailure(err error) (verdict.Finding, bool) {
 }
 
 const dateLayout = "2006-01-02 15:04 MST"
+
+// withPlaintextHint adds advice to a failed handshake, unless the server was seen to speak TLS.
+func withPlaintextHint(attempt verdict.Attempt, err error) verdict.Attempt {
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	if finding := &attempt.Findings[0]; finding.Hint == "" && (notTLS || finding.Outcome == verdict.CannotTell) {
+		finding.Hint = "If the server has no TLS, set plaintext = true."
+	}
+	return attempt
+}

@@ -65,6 +65,12 @@ func isOneOf(err error, targets []error) bool {
 	return false
 }
 
+// IsNoRoute reports whether a dial failed for want of a route.
+func IsNoRoute(err error) bool { return errors.Is(err, errNoRoute) }
+
+// IsHangUp reports whether a read failed because the other side closed or reset the connection.
+func IsHangUp(err error) bool { return errors.Is(err, io.EOF) || isOneOf(err, resetErrnos) }
+
 // IsRejection reports whether an error is the network's own answer to a dial,
 // and not a fault on the way or a silence.
 func IsRejection(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errNoRoute) }

@@ -13,6 +13,7 @@ var ErrNoLocalShell error
 
 var (
 	refusedErrnos = []error{syscall.ECONNREFUSED}
+	resetErrnos   = []error{syscall.ECONNRESET}
 	noRouteErrnos = []error{syscall.EHOSTUNREACH, syscall.ENETUNREACH}
 )
 

@@ -15,6 +15,7 @@ var ErrNoLocalShell = errors.New("needs a POSIX shell, which Windows lacks. Run 
 
 var (
 	refusedErrnos = []error{windows.WSAECONNREFUSED}
+	resetErrnos   = []error{windows.WSAECONNRESET}
 	noRouteErrnos = []error{windows.WSAEHOSTUNREACH, windows.WSAENETUNREACH}
 )
 
