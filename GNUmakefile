@@ -23,7 +23,12 @@ DOCS_FLAGS := --provider-dir .. --provider-name validate
 PACKAGES ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build install uninstall demo test test-release lint docs check-docs modules
+# For example: make bench BENCH=PeersHTTP ROUNDS=9
+BENCH ?= .
+ROUNDS ?= 3
+PEER_PROVIDERS := .tools/peers/plugins
+
+.PHONY: build install uninstall demo test bench test-release lint docs check-docs modules
 
 build:
 	$(AS_RELEASED) go build -ldflags='-s -w' -o $(PROGRAM) .
@@ -43,6 +48,14 @@ test: $(CLI) modules
 
 test-release: modules
 	$(AS_RELEASED) go test -tags=release -vet=off -count=1 -timeout=15m $(TESTFLAGS) ./internal/release
+
+# As root, with the packages in .ci/packages.
+bench: $(PINNED_TERRAFORM) $(PEER_PROVIDERS) modules
+	$(AS_RELEASED) TF_ACC_TERRAFORM_PATH="$(CURDIR)/$(PINNED_TERRAFORM)" PEER_PROVIDERS="$(CURDIR)/$(PEER_PROVIDERS)" \
+		go test -vet=off -timeout=2h -run='^$$' -bench='$(BENCH)' -benchtime=$(ROUNDS)x ./internal/bench
+
+$(PEER_PROVIDERS):
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --channel conda-forge terraform-provider-http=3.6.0
 
 # Tests build the provider where there is no network, so its modules are fetched first.
 modules:

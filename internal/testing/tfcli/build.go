@@ -37,6 +37,8 @@ func build(pkg, name string) (string, error) {
 	args := []string{"build"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args, name = append(args, "-race"), name+"-race"
+	} else {
+		args = append(args, "-ldflags=-s -w") // As it is released.
 	}
 	dir := filepath.Join(root, ".tools", name)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
