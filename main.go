@@ -3,11 +3,11 @@
 package main
 
 import (
-	"context"
 	"log"
 	"os"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
@@ -25,7 +25,7 @@ func main() {
 		}
 	}
 	pool := transport.NewPool()
-	err := providerserver.Serve(context.Background(), provider.New(version, pool), providerserver.ServeOpts{Address: provider.Address})
+	err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.NewServer(version, pool) })
 	pool.Close()
 	if err != nil {
 		log.Fatal(err)

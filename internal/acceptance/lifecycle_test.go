@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/compare"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -39,7 +38,7 @@ func TestAccEveryChangeRunsTheCheckAgain(t *testing.T) {
 
 	resource.UnitTest(t, resource.TestCase{
 		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-			"validate": providerserver.NewProtocol6WithError(provider.New("test", pool)()),
+			"validate": func() (tfprotov6.ProviderServer, error) { return provider.NewServer("test", pool), nil },
 		},
 		Steps: []resource.TestStep{{
 			Config: config("status_codes = [404]"),

@@ -2,10 +2,13 @@ package provider
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
@@ -18,6 +21,27 @@ func problemErrors(reading args.Reading) diag.Diagnostics {
 	for _, problem := range reading.Problems {
 		if !problem.Deferred {
 			diags = append(diags, diag.NewAttributeErrorDiagnostic(pathOf(problem), "Invalid configuration"+placeOf(problem), problem.Message))
+		}
+	}
+	return diags
+}
+
+// secretErrors refuses a resource's secret arguments, for a CLI that knows no write-only ones.
+func secretErrors(fields []*args.Field, block args.Value, at []args.Step) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, field := range fields {
+		value, inner := block.Fields[field.Name], append(slices.Clip(at), args.Step{Name: field.Name})
+		switch {
+		case value.State != args.Known: // An unknown value may turn out null, and is validated again.
+		case field.Secret:
+			diags.AddAttributeError(pathOf(args.Problem{Block: at, Argument: field.Name}), "Write-only arguments need Terraform or OpenTofu 1.11",
+				field.Name+" is kept out of state, which this version cannot do. Upgrade, or give SSH credentials in the provider block, a file or the agent.")
+		case field.Type == args.SingleBlock:
+			diags = append(diags, secretErrors(field.Fields, value, inner)...)
+		case field.Type == args.BlockList:
+			for i, item := range value.Items {
+				diags = append(diags, secretErrors(field.Fields, item, append(slices.Clip(inner), args.Step{Index: i}))...)
+			}
 		}
 	}
 	return diags
@@ -76,4 +100,28 @@ func verdictDiagnostics(check *checks.Check, result checks.Result) diag.Diagnost
 		diags.AddError(result.Summary(), result.Detail())
 	}
 	return diags
+}
+
+// forProtocol converts diagnostics that do not go through the framework.
+func forProtocol(diags diag.Diagnostics) []*tfprotov6.Diagnostic {
+	var converted []*tfprotov6.Diagnostic
+	for _, d := range diags {
+		one := &tfprotov6.Diagnostic{Severity: tfprotov6.DiagnosticSeverityError, Summary: d.Summary(), Detail: d.Detail()}
+		if d.Severity() == diag.SeverityWarning {
+			one.Severity = tfprotov6.DiagnosticSeverityWarning
+		}
+		if placed, ok := d.(diag.DiagnosticWithPath); ok {
+			one.Attribute = tftypes.NewAttributePath()
+			for _, step := range placed.Path().Steps() {
+				switch step := step.(type) {
+				case path.PathStepAttributeName:
+					one.Attribute = one.Attribute.WithAttributeName(string(step))
+				case path.PathStepElementKeyInt:
+					one.Attribute = one.Attribute.WithElementKeyInt(int(step))
+				}
+			}
+		}
+		converted = append(converted, one)
+	}
+	return converted
 }

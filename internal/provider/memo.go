@@ -1,13 +1,6 @@
 package provider
 
-import (
-	"context"
-	"encoding/json"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-)
-
-const memoKey = "run"
+import "encoding/json"
 
 // memo is what a run leaves in the resource's private state. It is part of the
 // state format: add to it, but never rename or reuse a key.
@@ -17,14 +10,14 @@ type memo struct {
 	ReportDir string            `json:"report_dir,omitempty"`
 }
 
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+func (m memo) encode() []byte {
+	encoded, _ := json.Marshal(m) // It holds only strings.
+	return encoded
 }
 
 // recall returns an empty memo if there is none.
-func recall(ctx context.Context, private privateState) memo {
+func recall(private []byte) memo {
 	var m memo
-	encoded, _ := private.GetKey(ctx, memoKey)
-	_ = json.Unmarshal(encoded, &m)
+	_ = json.Unmarshal(private, &m)
 	return m
 }

@@ -23,14 +23,10 @@ import (
 // Address is the provider's full source address.
 const Address = "registry.terraform.io/terraformprovidervalidate/validate"
 
-// New returns a factory of providers whose checks connect through pool.
-func New(version string, pool *transport.Pool) func() provider.Provider {
-	return func() provider.Provider { return &validateProvider{version: version, pool: pool} }
-}
-
 type validateProvider struct {
-	version string
-	pool    *transport.Pool
+	version   string
+	pool      *transport.Pool
+	resources map[string]checkResource // By type name.
 
 	// Set by Configure, which Terraform calls before anything that reads them.
 	defaults  checks.Defaults
@@ -75,7 +71,11 @@ func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRe
 }
 
 func (p *validateProvider) Resources(context.Context) []func() resource.Resource {
-	return forEachKind(p, checks.AsResource, func(f form) resource.Resource { return checkResource{f} })
+	var factories []func() resource.Resource
+	for _, r := range p.resources {
+		factories = append(factories, func() resource.Resource { return r })
+	}
+	return factories
 }
 
 func (p *validateProvider) DataSources(context.Context) []func() datasource.DataSource {

@@ -2,14 +2,14 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
@@ -18,64 +18,62 @@ import (
 
 // checkResource is the lifecycle of every kind. A check is only ever created:
 // Terraform taints a failed create, but never a failed update.
-type checkResource struct{ form }
+type checkResource struct {
+	form
+	objectType func() tftypes.Type
 
-var (
-	_ resource.ResourceWithValidateConfig = checkResource{}
-	_ resource.ResourceWithModifyPlan     = checkResource{}
-)
+	resource.Resource // Nil: the framework is asked only for the schema. See [server].
+}
+
+func newCheckResource(f form) checkResource {
+	r := checkResource{form: f}
+	r.objectType = sync.OnceValue(func() tftypes.Type { return r.schema().Type().TerraformType(context.Background()) })
+	return r
+}
 
 func (r checkResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = r.kind.TypeName()
 }
 
 func (r checkResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = r.schema()
+}
+
+func (r checkResource) schema() schema.Schema {
 	body := newBody(r.fields(), secretsWriteOnly).addResults(resultFields(r.kind))
-	resp.Schema = schema.Schema{
+	return schema.Schema{
 		MarkdownDescription: r.kind.Doc + " It runs during apply, and its dependents start only once it has passed.",
 		Attributes:          body.attributes,
 		Blocks:              body.blocks,
 	}
 }
 
-func (r checkResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	resp.Diagnostics.Append(r.validate(req.Config.Raw)...)
-}
-
-// ModifyPlan decides whether the check runs again.
-func (r checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
-		return
-	}
-	config := decode(req.Config.Raw)
+// plan decides whether the check runs again, and names the arguments that make
+// it. With none, a check that has state stands.
+func (r checkResource) plan(ctx context.Context, config, state args.Value, last memo) (replace []*tftypes.AttributePath, diags diag.Diagnostics) {
 	check, reading := r.read(config)
-	resp.Diagnostics.Append(problemErrors(reading)...)
-	resp.Diagnostics.Append(problemWarnings(check, reading)...)
-	if resp.Diagnostics.HasError() {
-		return
+	if diags = slices.Concat(problemErrors(reading), problemWarnings(check, reading)); diags.HasError() {
+		return nil, diags
 	}
-	if !req.State.Raw.IsNull() {
-		state := decode(req.State.Raw)
-		resp.RequiresReplace = r.changedArguments(config, state, check.InputsAt)
-		if len(resp.RequiresReplace) == 0 && r.stillStands(ctx, check, reading, state, recall(ctx, req.Private), &resp.Diagnostics) {
-			resp.Plan.Raw = req.State.Raw
-			return
+	if state.State != args.Null {
+		replace = r.changedArguments(config, state, check.InputsAt)
+		if len(replace) == 0 && r.stillStands(ctx, check, reading, state, last, &diags) {
+			return nil, diags
 		}
-		// A path forces replacement only if its value changes, as id's does below.
-		if len(resp.RequiresReplace) == 0 || reading.Incomplete {
-			resp.RequiresReplace.Append(path.Root("id"))
+		// A path forces replacement only if its value changes, as id's does.
+		if len(replace) == 0 || reading.Incomplete {
+			replace = append(replace, attributePath("id"))
 		}
 	}
-	resp.Diagnostics.Append(inputErrors(check)...)
-	resp.Plan.Raw = withValues(req.Plan.Raw, unknownResults(r.kind))
+	return replace, append(diags, inputErrors(check)...)
 }
 
-func (r checkResource) changedArguments(config, state args.Value, except string) path.Paths {
-	var changed path.Paths
+func (r checkResource) changedArguments(config, state args.Value, except string) []*tftypes.AttributePath {
+	var changed []*tftypes.AttributePath
 	config, state = args.WithoutSecrets(r.fields(), config), args.WithoutSecrets(r.fields(), state)
 	for _, field := range r.fields() {
 		if field.Name != except && !config.Fields[field.Name].Equal(state.Fields[field.Name]) {
-			changed = append(changed, path.Root(field.Name))
+			changed = append(changed, attributePath(field.Name))
 		}
 	}
 	return changed
@@ -99,7 +97,7 @@ func (r checkResource) stillStands(ctx context.Context, check *checks.Check, rea
 		diags.AddWarning(check.Label+" was not checked for drift", "The provider's configuration, or a secret argument, is not known until apply, so nothing was sent.")
 		return true
 	}
-	// This is not done in Read, which is never given write-only arguments.
+	// This is not done at refresh, which is never given write-only arguments.
 	result, warnings := r.run(ctx, id, check.ForDrift(), reading, checks.Options{FirstKeys: last.FirstKeys})
 	diags.Append(warnings...)
 	if !result.Passed() {
@@ -108,39 +106,30 @@ func (r checkResource) stillStands(ctx context.Context, check *checks.Check, rea
 	return result.Passed()
 }
 
-// Create saves state whatever the verdict. With an error and no state, Terraform
-// would not taint, and under create_before_destroy would keep the old pass.
-func (r checkResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	check, reading := r.read(decode(req.Config.Raw))
+// create has results to save whatever the verdict. With an error and no state,
+// Terraform would not taint, and under create_before_destroy would keep the old pass.
+func (r checkResource) create(ctx context.Context, config args.Value) (map[string]args.Value, memo, diag.Diagnostics) {
+	check, reading := r.read(config)
 	id, note := uuid.NewString(), memo{ReportDir: r.provider.reportDir}
 	if check.Inputs != nil && len(reading.Problems) == 0 {
 		note.Inputs, _ = check.Inputs() // What is wrong with them fails the run.
 	}
 	result, warnings := r.run(ctx, id, check, reading, checks.Options{})
 	note.FirstKeys = result.FirstKeys
-
-	resp.State.Raw = withValues(req.Plan.Raw, resultValues(id, result))
-	encoded, _ := json.Marshal(note) // It holds only strings.
-	resp.Diagnostics.Append(slices.Concat(resp.Private.SetKey(ctx, memoKey, encoded), warnings, verdictDiagnostics(check, result))...)
+	return resultValues(id, result), note, append(warnings, verdictDiagnostics(check, result)...)
 }
 
-// Read sends nothing: a check records what was true when it ran.
-func (r checkResource) Read(_ context.Context, req resource.ReadRequest, _ *resource.ReadResponse) {
-	r.provider.refreshed.Store(scalarText(attributes(req.State.Raw)["id"]), true)
-}
+// refresh sends nothing: a check records what was true when it ran.
+func (r checkResource) refresh(id string) { r.provider.refreshed.Store(id, true) }
 
-func (r checkResource) Update(_ context.Context, _ resource.UpdateRequest, resp *resource.UpdateResponse) {
-	resp.Diagnostics.AddError("A check cannot be updated", "Every change should replace it. This is a fault in the provider; -replace gets past it.")
-}
-
-func (r checkResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	id := scalarText(attributes(req.State.Raw)["id"])
-	for _, dir := range []string{r.provider.reportDir, recall(ctx, req.Private).ReportDir} {
+func (r checkResource) destroy(id string, last memo) (diags diag.Diagnostics) {
+	for _, dir := range []string{r.provider.reportDir, last.ReportDir} {
 		if dir == "" {
 			continue
 		}
 		if err := report.Remove(dir, r.kind.TypeName(), id); err != nil {
-			resp.Diagnostics.AddWarning("Could not remove the report of check "+id, err.Error())
+			diags.AddWarning("Could not remove the report of check "+id, err.Error())
 		}
 	}
+	return diags
 }

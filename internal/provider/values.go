@@ -118,7 +118,7 @@ func withValues(object tftypes.Value, values map[string]args.Value) tftypes.Valu
 
 // blankSecrets returns a block with its secret arguments set to null.
 func blankSecrets(fields []*args.Field, block tftypes.Value) tftypes.Value {
-	if block.IsNull() {
+	if block.IsNull() || !block.IsKnown() {
 		return block
 	}
 	entries := maps.Clone(attributes(block))
@@ -128,7 +128,7 @@ func blankSecrets(fields []*args.Field, block tftypes.Value) tftypes.Value {
 			entries[field.Name] = tftypes.NewValue(value.Type(), nil)
 		case field.Type == args.SingleBlock:
 			entries[field.Name] = blankSecrets(field.Fields, value)
-		case field.Type == args.BlockList && !value.IsNull():
+		case field.Type == args.BlockList && value.IsKnown() && !value.IsNull():
 			var items, blanked []tftypes.Value
 			_ = value.As(&items)
 			for _, item := range items {
