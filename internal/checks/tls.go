@@ -19,7 +19,8 @@ import (
 var tlsKind = Kind{
 	Name: "tls",
 	Doc: "Waits until a TLS port serves the right certificate. The chain and the name are always verified. " +
-		"Revocation is not checked, and the service must speak TLS from its first byte (no STARTTLS).",
+		"Revocation is not checked, and the service must speak TLS from its first byte (no STARTTLS). " +
+		"Only the handshake is made, so a server that turns a client certificate down later, as nginx does, needs `validate_http`.",
 	Observed: []*args.Field{
 		{Name: "version", Type: args.String, Doc: "The version that was agreed, such as `1.3`."},
 		{Name: "subject", Type: args.String, Doc: "The certificate's subject."},
