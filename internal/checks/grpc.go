@@ -127,7 +127,7 @@ func (c grpcCheck) explain(ctx context.Context, failure *status.Status, broken e
 	case code == codes.Unavailable && broken != nil:
 		attempt = connectionFailure(ctx, broken)
 		if c.plaintext && transport.IsHangUp(broken) {
-			attempt.Findings[0].Hint = "If the server expects TLS, remove plaintext = true."
+			attempt.Findings[0].Hint = expectsTLSHint
 		}
 	default:
 		attempt.Add(verdict.Undecided(healthSubject, errors.New("the call ended with the code "+code.String())))

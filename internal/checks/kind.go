@@ -16,6 +16,7 @@ import (
 // Kinds lists every kind of check.
 var Kinds = []Kind{
 	commandKind,
+	databaseKind,
 	dnsKind,
 	grpcKind,
 	httpKind,

@@ -28,14 +28,19 @@ const tlsBlockDoc = "How to verify the server, and a certificate to show it."
 // readTLSClient reads the tls block of a kind that may skip verification.
 func readTLSClient(b *args.Block) args.Arg[tlsClient] {
 	return args.One(b, "tls", tlsBlockDoc, func(b *args.Block) tlsClient {
-		client := readVerifyingTLSClient(b)
-		insecure := b.Bool("insecure", "Accepts any certificate.").Default(false)
-		if insecure.Value && client.roots != nil {
-			insecure.Reject("cannot be used with ca_cert_pem, which it would ignore.")
-		}
-		client.insecure = insecure.Value
+		client, _ := readLaxTLSClient(b)
 		return client
 	})
+}
+
+func readLaxTLSClient(b *args.Block) (tlsClient, args.Arg[bool]) {
+	client := readVerifyingTLSClient(b)
+	insecure := b.Bool("insecure", "Accepts any certificate.").Default(false)
+	if insecure.Value && client.roots != nil {
+		insecure.Reject("cannot be used with ca_cert_pem, which it would ignore.")
+	}
+	client.insecure = insecure.Value
+	return client, insecure
 }
 
 func readVerifyingTLSClient(b *args.Block) tlsClient {
@@ -115,11 +120,15 @@ func connectionFailure(ctx context.Context, err error) verdict.Attempt {
 	return dialFailure(transport.Plain(ctx, err))
 }
 
-const serverNameHint = "To verify another name than the one dialled, set server_name in the tls block."
+const (
+	tlsSubject     = "tls"
+	serverNameHint = "To verify another name than the one dialled, set server_name in the tls block."
+	expectsTLSHint = "If the server expects TLS, remove plaintext = true."
+)
 
 // tlsFailure explains an error if it came from TLS.
 func tlsFailure(err error) (verdict.Finding, bool) {
-	const subject = "tls"
+	const subject = tlsSubject
 	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
 		return verdict.Judge(subject, false, "a certificate for "+mismatch.Host, fmt.Sprintf("one for %v", certificateNames(mismatch.Certificate))).
 			WithHint(serverNameHint), true

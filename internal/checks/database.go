@@ -1,0 +1,156 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/database"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+var databaseKind = Kind{
+	Name: "database",
+	Doc: "Logs in to PostgreSQL, MySQL, MariaDB or Redis until that succeeds, and an optional query gives the right result. " +
+		"Nothing is taken from `PG*` variables, `~/.pgpass` or `~/.my.cnf`, and no local file is ever sent.",
+	Observed: []*args.Field{{Name: "row_count", Type: args.Number, Doc: "How many rows the query gave."}, output("result", "The query's rows, as JSON.")},
+	read:     readDatabase,
+}
+
+// loginPause follows an attempt that a server may hold against us: accounts get
+// locked, and MySQL bans a client after 100 broken handshakes in a row.
+const loginPause = 5 * time.Second
+
+type databaseCheck struct {
+	engine database.Engine
+	login  database.Login
+	tls    *tlsClient      // Nil for none.
+	query  *database.Query // Nil for none.
+	result *match.Matcher
+}
+
+func readDatabase(s *setup) probe {
+	engines := map[string]database.Engine{"postgres": database.Postgres, "mysql": database.MySQL, "redis": database.Redis}
+	engine := s.Choice("engine", "`mysql` serves for MariaDB too, and `redis` for Valkey.", "postgres", "mysql", "redis").Required()
+	check := databaseCheck{engine: engines[engine.Or("postgres")]}
+	port := s.Port("port", "The port, for hosts that do not give their own. Defaults to the engine's: 5432, 3306 or 6379.")
+	port.Value = port.Or(check.engine.Port)
+	s.dialHosts(port)
+
+	username := s.Word("username", "Required, except for Redis, whose `default` user is the default.").Check(hasNoNUL)
+	password := s.Password("password", "The user's password. After a refused login, the next attempt waits up to 5 seconds.")
+	name := s.Word("database", "The database to use; for Redis, its number. Defaults to the user's name for PostgreSQL, none for MySQL, and 0 for Redis.").Check(hasNoNUL)
+	check.login = database.Login{Username: username.Value, Password: password.Value, Database: name.Value}
+	check.tls = readDatabaseTLS(s.Block, password)
+
+	query := s.String("query", "For SQL, one statement that begins with `SELECT`, `WITH`, `SHOW`, `EXPLAIN`, `DESCRIBE`, `VALUES` or `TABLE`. It runs in a read-only transaction that is never committed. "+
+		"A function that it calls can still act outside that transaction, so use an account with few rights. "+
+		"For Redis, one command, quoted as for `redis-cli`, from these: `"+strings.Join(database.RedisCommands, "`, `")+"`. By default the check makes only a trivial request.").Check(hasNoNUL)
+	result := args.One(s.Block, "result", "Assertions on the query's rows, as a JSON array of objects such as `[{\"version\":42}]`. Without it, any result passes, even no rows. "+
+		"Numbers, JSON columns, PostgreSQL's booleans and NULL keep their types; all else is a string. "+
+		"A Redis reply is one row: the fields of `INFO`, `CLUSTER INFO`, `HGETALL` and `CONFIG GET`, or else one column, `value`. A nil reply is no row.", match.Read)
+	if query.Absent() {
+		args.Forbid("without a query", result)
+	}
+	check.result = result.Value
+
+	switch {
+	case !engine.Given():
+		return check.run
+	case check.engine.Name == database.Redis.Name:
+		if _, err := strconv.ParseUint(name.Value, 10, 31); name.Given() && err != nil {
+			name.Reject("must be a number for Redis.")
+		}
+	case username.Absent():
+		username.Reject("is required, except for Redis.")
+	}
+	if parsed := args.Parse(query, check.engine.ParseQuery); parsed.Given() {
+		check.query = &parsed.Value
+	}
+	s.label = s.on(check.engine.Name)
+	return check.run
+}
+
+// hasNoNUL keeps a text from ending early in protocols that end theirs with that byte.
+func hasNoNUL(text string) error {
+	if strings.ContainsRune(text, 0) {
+		return errors.New("must not hold a NUL character")
+	}
+	return nil
+}
+
+func readDatabaseTLS(b *args.Block, password args.Arg[string]) *tlsClient {
+	plaintext := b.Bool("plaintext", "Lets the login go out without verified TLS: with no TLS at all or, beside `tls { insecure = true }`, to a server that is not verified. "+
+		"The check never falls back from one to the other.").Default(false)
+	security := args.One(b, "tls", tlsBlockDoc, func(b *args.Block) tlsClient {
+		client, insecure := readLaxTLSClient(b)
+		switch {
+		case insecure.Value && password.Given() && plaintext.Known() && !plaintext.Value:
+			insecure.Reject("would send the password to whoever answers. Give the server's authority as ca_cert_pem or, to accept that, set plaintext = true as well.")
+		case insecure.Known() && !insecure.Value && plaintext.Value:
+			plaintext.Reject("cannot be used with a tls block that verifies the server. Remove one of them.")
+		}
+		return client
+	})
+	if plaintext.Value && security.Absent() {
+		return nil
+	}
+	return &security.Value
+}
+
+const loginSubject = "login"
+
+func (c databaseCheck) run(ctx context.Context, at target) verdict.Attempt {
+	conn, err := at.machine.Dial(ctx, "tcp", at.address)
+	if err != nil {
+		return dialFailure(err)
+	}
+	defer func() { _ = conn.Close() }()
+	login := c.login
+	if c.tls != nil {
+		login.TLS = c.tls.config(at.address.Host)
+	}
+	rows, err := c.engine.Visit(ctx, conn, login, c.query)
+	if err != nil {
+		return c.explain(ctx, err)
+	}
+	attempt := verdict.Attempt{Findings: []verdict.Finding{{Subject: loginSubject, Outcome: verdict.Holds}}}
+	if rows != nil {
+		attempt.Observe("row_count", args.IntValue(rows.Count))
+		judgeText(&attempt, c.result, verdict.Output{Name: "result", Text: rows.JSON()})
+	}
+	return attempt
+}
+
+func (c databaseCheck) explain(ctx context.Context, err error) verdict.Attempt {
+	var attempt verdict.Attempt
+	refusal, refused := errors.AsType[*database.RefusalError](err)
+	_, inHandshake := errors.AsType[*database.HandshakeError](err)
+	_, inQuery := errors.AsType[*database.QueryError](err)
+	switch {
+	case refused && inQuery:
+		attempt.Add(verdict.Judge("query", false, "a result", refusal.Text))
+	case inQuery:
+		return verdict.Aborted("query", transport.Plain(ctx, err))
+	case refused:
+		attempt.Add(verdict.Judge(loginSubject, false, "accepted", refusal.Text))
+	case errors.Is(err, database.ErrNoTLS):
+		attempt.Add(verdict.Failed(tlsSubject, err).WithHint("No credentials were sent. Turn TLS on at the server, or set plaintext = true."))
+	case inHandshake:
+		attempt = withPlaintextHint(connectionFailure(ctx, err), err)
+	default:
+		attempt = connectionFailure(ctx, err)
+		if c.tls == nil && transport.IsHangUp(err) {
+			attempt.Findings[0].Hint = expectsTLSHint
+		}
+	}
+	if refused && refusal.Denied || c.engine.Name == database.MySQL.Name && attempt.Findings[0].Subject == tlsSubject {
+		attempt.RetryAfter = loginPause
+	}
+	return attempt
+}
