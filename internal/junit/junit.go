@@ -1,0 +1,147 @@
+// Package junit reads the JUnit XML reports that test runners write.
+package junit
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+)
+
+// Result is how a test ended.
+type Result uint8
+
+// The results of a test.
+const (
+	Failed Result = iota
+	Skipped
+	Passed
+)
+
+// Test is one test case.
+type Test struct {
+	Name, Class string
+	Result      Result
+	Message     string // Why it failed.
+}
+
+// OutsideTests is the name of a failure that belongs to no test.
+const OutsideTests = "outside any test"
+
+// suite is a testsuite or testsuites element.
+type suite struct {
+	XMLName        xml.Name
+	StatedFailures int `xml:"failures,attr"`
+	StatedErrors   int `xml:"errors,attr"`
+	problems
+	Cases  []testCase `xml:"testcase"`
+	Suites []suite    `xml:"testsuite"`
+	Groups []suite    `xml:"testsuites"`
+}
+
+type testCase struct {
+	Name   string `xml:"name,attr"`
+	Class  string `xml:"classname,attr"`
+	Status string `xml:"status,attr"`
+	problems
+	Skipped *problem `xml:"skipped"`
+}
+
+type problems struct {
+	Failures []problem `xml:"failure"`
+	Errors   []problem `xml:"error"`
+}
+
+type problem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr"`
+	Text    string `xml:",chardata"`
+}
+
+var errCutShort = errors.New("is cut short")
+
+// Read returns the tests of a report. An error continues the report's name.
+func Read(r io.Reader) ([]Test, error) {
+	decoder := xml.NewDecoder(r)
+	decoder.CharsetReader = charset.NewReaderLabel
+	var tests []Test
+	// Runs that append to one file leave several documents in it.
+	for documents := 0; ; documents++ {
+		var root suite
+		err := decoder.Decode(&root)
+		syntax, _ := errors.AsType[*xml.SyntaxError](err)
+		switch {
+		case errors.Is(err, io.EOF) && documents > 0:
+			return tests, nil
+		case errors.Is(err, io.EOF):
+			return nil, errors.New("is empty, or is not XML")
+		case syntax != nil && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+			return nil, errCutShort
+		case syntax != nil:
+			return nil, fmt.Errorf("is not valid XML, at line %d", syntax.Line)
+		case err != nil:
+			return nil, errors.New("is not JUnit XML: a count or its encoding cannot be read")
+		case root.XMLName.Local != "testsuite" && root.XMLName.Local != "testsuites":
+			return nil, errors.New("is not JUnit XML: it starts with neither testsuite nor testsuites")
+		}
+		if tests, err = root.appendTests(tests); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s suite) appendTests(tests []Test) (_ []Test, err error) {
+	first := len(tests)
+	for _, c := range s.Cases {
+		test := c.test()
+		if test.Name == "" && test.Result != Failed {
+			return nil, errCutShort // pytest leaves the test that it was stopped in without a name.
+		}
+		test.Name = cmp.Or(test.Name, OutsideTests)
+		tests = append(tests, test)
+	}
+	for _, inner := range slices.Concat(s.Suites, s.Groups) {
+		if tests, err = inner.appendTests(tests); err != nil {
+			return nil, err
+		}
+	}
+	if message, failed := s.explain(); failed {
+		tests = append(tests, Test{Name: OutsideTests, Message: message})
+	}
+	// Only its count shows an error in one of rspec's hooks, or in loading a file.
+	stated := s.StatedFailures + s.StatedErrors
+	if stated > 0 && !slices.ContainsFunc(tests[first:], func(t Test) bool { return t.Result == Failed }) {
+		tests = append(tests, Test{Name: OutsideTests, Message: fmt.Sprintf("%d counted in the report as failures or errors", stated)})
+	}
+	return tests, nil
+}
+
+func (c testCase) test() Test {
+	test := Test{Name: strings.TrimSpace(c.Name), Class: c.Class, Result: Passed}
+	status := strings.ToLower(c.Status)
+	switch message, failed := c.explain(); {
+	case failed, slices.Contains([]string{"fail", "failed", "failure", "error"}, status):
+		test.Result, test.Message = Failed, cmp.Or(message, "a failure with no message")
+	case c.Skipped != nil, slices.Contains([]string{"notrun", "disabled", "skipped", "pending", "untested"}, status):
+		test.Result = Skipped
+	}
+	return test
+}
+
+func (p problems) explain() (message string, failed bool) {
+	var messages []string
+	for _, one := range slices.Concat(p.Failures, p.Errors) {
+		text := cmp.Or(strings.TrimSpace(one.Message), strings.TrimSpace(one.Text), one.Type)
+		if text == "collection failure" { // pytest gives the cause only at the end of a traceback.
+			traceback := strings.TrimSpace(one.Text)
+			text += ": " + strings.TrimSpace(strings.TrimPrefix(traceback[strings.LastIndexByte(traceback, '\n')+1:], "E "))
+		}
+		messages = append(messages, text)
+	}
+	return strings.Join(messages, "; "), len(messages) > 0
+}
