@@ -54,14 +54,12 @@ type setup struct {
 	ownBastions    args.Arg[[]sshSettings]
 	hostsKnown     bool
 	attemptTimeout args.Arg[time.Duration]
-	ownSSH         args.Arg[sshSettings] // Set, like local, by runOnHosts.
-	local          args.Arg[bool]
 
 	// A kind sets these.
 	label       string // The default.
 	onHost      bool   // Attempts cost the host something, so they are spaced more widely.
 	runsCommand bool   // The user's own command runs, and may take the whole timeout.
-	hasTargets  bool   // The ssh and bastion blocks lead to other machines too, so they make sense with local.
+	way         *way   // If set, the ssh and bastion blocks lead to targets too, and runOnHosts fills it.
 }
 
 func readCheck(b *args.Block, kind Kind, use Use, defaults Defaults) *Check {

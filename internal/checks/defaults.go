@@ -1,17 +1,18 @@
 package checks
 
 import (
+	"cmp"
+	"os"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
 )
 
 // Defaults is what the provider block gives every check. The zero value stands
 // for a provider block that has not been seen, as during validation.
 type Defaults struct {
-	// ReportDir is where reports go, or empty.
-	ReportDir string
-
+	reportDir  string
 	configured bool
 	incomplete bool
 	ssh        sshSettings
@@ -19,6 +20,11 @@ type Defaults struct {
 	timeout    args.Arg[time.Duration]
 	interval   args.Arg[time.Duration]
 	secrets    []string
+}
+
+// ReportDir returns where reports go, or "".
+func (d Defaults) ReportDir() (string, error) {
+	return usertext.ExpandHome(cmp.Or(d.reportDir, os.Getenv("VALIDATE_REPORT_DIR")))
 }
 
 // DefaultsFields returns the arguments of the provider block.
@@ -38,7 +44,7 @@ func readDefaults(b *args.Block) Defaults {
 		bastions:   readBastions(b, inProvider, "Jump hosts for every check, in order from the machine that runs Terraform."),
 		timeout:    readTimeout(b, "Defaults to `\"5m\"`."),
 		interval:   readInterval(b, "Defaults to"),
-		ReportDir: b.Word("report_dir", "A directory in which each run of a check writes JUnit XML, JSON and a Prometheus textfile. "+
+		reportDir: b.Word("report_dir", "A directory in which each run of a check writes JUnit XML, JSON and a Prometheus textfile. "+
 			"Defaults to `VALIDATE_REPORT_DIR`; with neither, no reports are written.").Value,
 	}
 }

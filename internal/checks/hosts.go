@@ -17,6 +17,7 @@ const maxHosts = 10_000
 type host struct {
 	name    string // As the user wrote it.
 	address transport.Address
+	bastion int // If it is one of the check's bastions, its place among them, from 1.
 }
 
 func parseHost(text string) (host, error) {
@@ -94,11 +95,14 @@ func (s *setup) runOnHosts() shell.Sudo {
 	hosts := s.readHosts("The machine to log in to. Exactly one of `host`, `hosts` and `local = true` is required.")
 	local := s.Bool("local", "Runs on the machine that runs Terraform, which needs a POSIX shell.").Default(false)
 	ssh := args.One(s.Block, "ssh", "How to log in to the checked hosts. What it leaves unset comes from the provider's `ssh` block. It does not affect bastions.", sshReader(inCheck))
-	s.ownSSH, s.local = ssh, local
+	if s.way != nil {
+		*s.way = way{bastions: s.check.bastions, login: s.hostLogin(ssh.Value)}
+		hosts.Value = s.way.findBastions(hosts.Value, ssh.Value.port)
+	}
 	switch {
 	case local.Value:
 		args.Forbid("with local = true", hosts)
-		if !s.hasTargets {
+		if s.way == nil {
 			args.Forbid("with local = true", ssh, s.ownBastions)
 		}
 		if transport.ErrNoLocalShell != nil {

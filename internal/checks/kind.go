@@ -21,6 +21,7 @@ var Kinds = []Kind{
 	grpcKind,
 	httpKind,
 	portKind,
+	suiteKind,
 	tlsKind,
 }
 

@@ -97,23 +97,34 @@ var localUser = sync.OnceValue(func() string {
 // routeTo returns the way to the machine on or from which a host is judged.
 func (c *Check) routeTo(h host, firstKeys map[string]string) transport.Route {
 	route := append(transport.Route(nil), c.bastions...)
-	if c.login != nil {
+	if h.bastion > 0 {
+		route = route[:h.bastion]
+	} else if c.login != nil {
 		route = append(route, *c.login)
 		route[len(route)-1].Address = h.address
 	}
+	holdToFirstKeys(route, firstKeys)
+	return route
+}
+
+func holdToFirstKeys(route transport.Route, firstKeys map[string]string) {
 	for i := range route {
 		route[i].Trust.FirstKey = firstKeys[route[:i+1].Place()]
 	}
-	return route
 }
 
 // describeRoute says how hosts are reached, for a message.
 func (c *Check) describeRoute() string {
 	var names []string
-	for _, hop := range c.bastions {
+	for i, hop := range c.bastions {
+		if len(c.hosts) == 1 && c.hosts[0].bastion == i+1 {
+			break
+		}
 		names = append(names, hop.Name())
 	}
 	switch {
+	case len(names) == 0 && len(c.bastions) > 0:
+		return "the bastion"
 	case len(names) == 1:
 		return "through bastion " + names[0]
 	case len(names) > 1:

@@ -53,8 +53,8 @@ func sshReader(place sshPlace) func(*args.Block) sshSettings {
 			agent: b.Bool("agent", "Whether to try the SSH agent's keys. With this unset and no key or password, the agent is tried, and then "+
 				"`id_ed25519`, `id_ecdsa` and `id_rsa` in `~/.ssh`."),
 
-			hostKeys: args.ParseEach(b.List("host_keys", "The only host keys to accept: public keys, `SHA256:` fingerprints, or `@cert-authority` and a key. "+
-				"By default `known_hosts_file` decides."), func(text string) (string, error) { return text, sshauth.CheckHostKey(text) }),
+			hostKeys: readHostKeys(b, "The only host keys to accept: public keys, `SHA256:` fingerprints, or `@cert-authority` and a key. "+
+				"By default `known_hosts_file` decides."),
 			knownHostsFile: b.Word("known_hosts_file", "An OpenSSH known hosts file, or `\"none\"`. It is read, never written.").Default(sshauth.DefaultKnownHosts),
 			firstUse: b.Bool("trust_on_first_use", "Accepts a host that `host_keys` and `known_hosts_file` say nothing of, and holds it to that key "+
 				"for the rest of the run and for drift checks.").Default(false),
@@ -67,6 +67,10 @@ func sshReader(place sshPlace) func(*args.Block) sshSettings {
 		}
 		return s
 	}
+}
+
+func readHostKeys(b *args.Block, doc string) args.Arg[[]string] {
+	return args.ParseEach(b.List("host_keys", doc), func(text string) (string, error) { return text, sshauth.CheckHostKey(text) })
 }
 
 func isKeyPath(path string) error {

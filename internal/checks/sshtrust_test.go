@@ -64,7 +64,7 @@ func TestKnownHosts(t *testing.T) {
 	}
 	with("web-1.internal "+other, anyHostKey).CannotTell("differs from the one in", `known_hosts_file = "none"`)
 	with("web-1.internal "+other, hostKeys(right)).Holds()
-	with("web-1.internal "+right+"\n@revoked * "+right).CannotTell("@revoked")
+	with("web-1.internal " + right + "\n@revoked * " + right).CannotTell("@revoked")
 	with("@revoked * "+right, hostKeys(right)).CannotTell("@revoked")
 	with("\nweb-1.internal "+right[:40], anyHostKey).CannotTell("on line 2")
 	logIn(t, front.Login, anyHostKey, `known_hosts_file = "/missing"`).CannotTell("known_hosts_file /missing cannot be read")

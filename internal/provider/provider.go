@@ -4,9 +4,7 @@
 package provider
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -17,7 +15,6 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
 )
 
 // Address is the provider's full source address.
@@ -63,7 +60,7 @@ func (p *validateProvider) ValidateConfig(_ context.Context, req provider.Valida
 func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	defaults, reading := checks.ReadDefaults(decode(req.Config.Raw))
 	resp.Diagnostics.Append(problemErrors(reading)...)
-	dir, err := usertext.ExpandHome(cmp.Or(defaults.ReportDir, os.Getenv("VALIDATE_REPORT_DIR")))
+	dir, err := defaults.ReportDir()
 	if err != nil {
 		resp.Diagnostics.AddWarning("No reports will be written", "The ~ in report_dir cannot be expanded: "+err.Error()+".")
 	}
@@ -79,7 +76,8 @@ func (p *validateProvider) Resources(context.Context) []func() resource.Resource
 }
 
 func (p *validateProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return forEachKind(p, checks.AsDataSource, func(f form) datasource.DataSource { return checkDataSource{f} })
+	kinds := forEachKind(p, checks.AsDataSource, func(f form) datasource.DataSource { return checkDataSource{f} })
+	return append(kinds, func() datasource.DataSource { return inventoryDataSource{p} })
 }
 
 func (p *validateProvider) Actions(context.Context) []func() action.Action {

@@ -217,7 +217,7 @@ func (v *Verifier) FirstUse() string {
 	if v.firstUse == nil {
 		return ""
 	}
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(v.firstUse)))
+	return keyText(v.firstUse)
 }
 
 func hasType(keys []ssh.PublicKey, keyType string) bool {
