@@ -222,6 +222,7 @@ func (w *watchedConn) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
 	if n > 0 {
 		w.waitingSince.Store(nil)
+		acknowledge(w.Conn)
 	}
 	if !w.greeted.Load() {
 		w.opening = append(w.opening[max(0, len(w.opening)-3):], p[:n]...)
