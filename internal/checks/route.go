@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"os"
 	"os/user"
 	"strings"
 	"sync"
@@ -135,11 +136,22 @@ func (c *Check) describeRoute() string {
 	return "with no bastion"
 }
 
-// Route identifies the way to the check's hosts and whom it logs in as, which
-// may come from the provider block. It holds no secret.
+// Route identifies what decides, besides the check's own arguments, where it runs
+// and as whom: the provider block, or for a local command the working directory.
+// It holds no secret.
 func (c *Check) Route() string {
-	if c.login == nil {
-		return c.bastions.Place()
+	var parts []string
+	for _, hop := range c.routeTo(host{}, nil) {
+		parts = append(parts, hop.User, hop.Address.String(), hop.ProxyCommand)
+		if proxy, err := transport.ParseProxyURL(hop.ProxyURL); err == nil {
+			parts = append(parts, proxy.Host)
+		}
 	}
-	return c.bastions.Place() + " " + c.login.User + "@" + c.login.Address.String()
+	if c.login != nil {
+		parts = append(parts, c.login.Address.String())
+	} else if len(c.hosts) == 1 && c.hosts[0].address.Host == "" {
+		dir, _ := os.Getwd()
+		parts = append(parts, dir)
+	}
+	return strings.Join(parts, "\n")
 }

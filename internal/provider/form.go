@@ -2,9 +2,6 @@ package provider
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -23,10 +20,11 @@ type form struct {
 	kind     checks.Kind
 	use      checks.Use
 	fields   func() []*args.Field
+	ids      *idBook
 }
 
 func newForm(p *validateProvider, kind checks.Kind, use checks.Use) form {
-	return form{provider: p, kind: kind, use: use, fields: sync.OnceValue(func() []*args.Field { return kind.Fields(use) })}
+	return form{provider: p, kind: kind, use: use, fields: sync.OnceValue(func() []*args.Field { return kind.Fields(use) }), ids: new(idBook)}
 }
 
 // validate finds the faults that show without the provider block.
@@ -66,10 +64,3 @@ func (f form) run(ctx context.Context, id string, check *checks.Check, reading a
 }
 
 const providerUnknown = "The provider's configuration is not known until apply, so nothing was sent."
-
-// stableID names the reports of a check that has no state. Checks share it only
-// if they ask the same of the same machines.
-func (f form) stableID(check *checks.Check, config args.Value) string {
-	digest := sha256.Sum256(fmt.Append(nil, f.use, check.Route(), args.WithoutSecrets(f.fields(), config)))
-	return hex.EncodeToString(digest[:16])
-}
