@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/action/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"golang.org/x/time/rate"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
@@ -53,5 +54,12 @@ func (a checkAction) Invoke(ctx context.Context, req action.InvokeRequest, resp 
 		}
 	}})
 	resp.Diagnostics.Append(warnings...)
-	resp.Diagnostics.Append(verdictDiagnostics(check, result)...)
+	for _, verdict := range verdictDiagnostics(check, result) {
+		// Terraform runs an action's summary and detail together.
+		add := resp.Diagnostics.AddError
+		if verdict.Severity() == diag.SeverityWarning {
+			add = resp.Diagnostics.AddWarning
+		}
+		add(verdict.Summary(), "\n\n"+verdict.Detail())
+	}
 }

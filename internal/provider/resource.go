@@ -123,7 +123,7 @@ func (r checkResource) create(ctx context.Context, config args.Value) (map[strin
 func (r checkResource) refresh(id string) { r.provider.refreshed.Store(id, true) }
 
 func (r checkResource) destroy(id string, last memo) (diags diag.Diagnostics) {
-	for _, dir := range []string{r.provider.reportDir, last.ReportDir} {
+	for _, dir := range slices.Compact([]string{r.provider.reportDir, last.ReportDir}) {
 		if dir == "" {
 			continue
 		}

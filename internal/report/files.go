@@ -2,7 +2,6 @@ package report
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -40,8 +39,10 @@ func Write(dir, id string, run Run) error {
 func Remove(dir, kind, id string) error {
 	var failures error
 	for _, format := range formats {
-		if err := os.Remove(fileName(dir, kind, id, format.extension)); !errors.Is(err, fs.ErrNotExist) {
-			failures = errors.Join(failures, err)
+		// A directory that could never be written gives many kinds of error.
+		name := fileName(dir, kind, id, format.extension)
+		if _, err := os.Lstat(name); err == nil {
+			failures = errors.Join(failures, os.Remove(name))
 		}
 	}
 	return failures

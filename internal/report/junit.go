@@ -24,7 +24,7 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Host    string        `xml:"classname,attr"`
+	Label   string        `xml:"classname,attr"` // Many readers show this, and not the suite's name.
 	Name    string        `xml:"name,attr"`
 	Failure *junitMessage `xml:"failure"`
 	Error   *junitMessage `xml:"error"`
@@ -72,7 +72,7 @@ func assertions(host gate.Host) []verdict.Finding {
 }
 
 func (s *junitSuite) add(host string, finding verdict.Finding, tolerated bool) {
-	test := junitCase{Host: host, Name: finding.Subject}
+	test := junitCase{Label: s.Name, Name: host + ": " + finding.Subject}
 	why := strings.Join(describe(finding), ", ")
 	switch {
 	case finding.Outcome == verdict.Holds:

@@ -22,6 +22,9 @@ func renderPrometheus(run Run, id string) ([]byte, error) {
 	perHost := func(name, help string, value func(gate.Host) float64) {
 		var samples []*dto.Metric
 		for i, host := range run.Hosts {
+			if run.Passed() && !host.Passed && len(host.Failure.Findings) == 0 {
+				continue // Enough others passed first, so it has no verdict to alert on.
+			}
 			samples = append(samples, sample(value(host), &dto.LabelPair{Name: new("host"), Value: &run.HostNames[i]}))
 		}
 		if len(samples) > 0 {
