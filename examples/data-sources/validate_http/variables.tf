@@ -1,0 +1,4 @@
+variable "health_url" {
+  description = "The health endpoint of the service."
+  type        = string
+}

@@ -1,0 +1,4 @@
+variable "cache_address" {
+  description = "The address of the cache."
+  type        = string
+}

@@ -1,0 +1,14 @@
+variable "private_address" {
+  description = "The address of the machine."
+  type        = string
+}
+
+variable "instance_id" {
+  description = "The id of the machine."
+  type        = string
+}
+
+variable "app_directory" {
+  description = "Where the application is installed."
+  type        = string
+}

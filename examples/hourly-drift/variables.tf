@@ -1,0 +1,14 @@
+variable "release" {
+  description = "The release that is being rolled out."
+  type        = string
+}
+
+variable "health_url" {
+  description = "The health endpoint of the service."
+  type        = string
+}
+
+variable "admin_address" {
+  description = "A host:port that must not be reachable from here."
+  type        = string
+}

@@ -1,0 +1,15 @@
+variable "release" {
+  description = "The release that is being rolled out."
+  type        = string
+}
+
+variable "private_addresses" {
+  description = "The addresses of the machines."
+  type        = list(string)
+}
+
+variable "token" {
+  description = "A token for the health endpoint."
+  type        = string
+  ephemeral   = true
+}

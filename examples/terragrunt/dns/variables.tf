@@ -1,0 +1,4 @@
+variable "address" {
+  description = "The host:port of the service."
+  type        = string
+}
