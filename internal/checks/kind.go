@@ -19,6 +19,7 @@ var Kinds = []Kind{
 	databaseKind,
 	dnsKind,
 	grpcKind,
+	hostKind,
 	httpKind,
 	portKind,
 	suiteKind,

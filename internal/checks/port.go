@@ -70,9 +70,7 @@ func readPort(s *setup) probe {
 		if s.inheritsBastion() {
 			reachable.Reject("= false must say where it looks from, since the provider has a bastion. Set direct = true to look from here, or direct = false to look from the bastion.")
 		}
-		if s.attemptTimeout.Given() && s.attemptTimeout.Value < transport.MinSilence {
-			s.attemptTimeout.Reject("must be at least 1s with reachable = false: a shorter silence proves nothing.")
-		}
+		s.needSilence()
 		s.label = "unreachable " + s.label
 		return func(ctx context.Context, at target) verdict.Attempt { return judgeReach(ctx, at, false) }
 	}
@@ -80,6 +78,13 @@ func readPort(s *setup) probe {
 		return func(ctx context.Context, at target) verdict.Attempt { return judgeReach(ctx, at, true) }
 	}
 	return portCheck{network: protocol.Value, send: send.Value, response: response.Value}.exchange
+}
+
+// needSilence leaves an attempt long enough to prove a port unreachable.
+func (s *setup) needSilence() {
+	if s.attemptTimeout.Given() && s.attemptTimeout.Value < transport.MinSilence {
+		s.attemptTimeout.Reject("must be at least 1s with reachable = false: a shorter silence proves nothing.")
+	}
 }
 
 const connectionSubject = "connection"

@@ -1,0 +1,90 @@
+package checks
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+var checkMountOption = nameRule(`[^,\x00]+`, `must be one option, as in ["nodev", "nosuid"]`)
+
+func readMountBlock(b *args.Block, q *facts.Query) factBlock {
+	path := readHostPath(b, "The mount point.").Value
+	exists := b.Bool("exists", "Whether something must be mounted at exactly this path.").Default(true)
+	source := b.Word("source", "What is mounted, as `/proc/mounts` gives it, or any path to its block device, or `UUID=...` or `LABEL=...`.").Check(func(source string) error {
+		_, err := asArgument(source)
+		if err != nil || len(source) > maxHostPath {
+			return errors.New("must be at most 4,000 bytes, with no NUL character")
+		}
+		return nil
+	})
+	filesystem := b.Word("filesystem", "The type of file system, such as `ext4`, `xfs` or `nfs4`.")
+	options := readWords(b, "options", "Options that must be in force, as `/proc/mounts` gives them, or `dev`, `exec` or `suid`. There may be more.", checkMountOption)
+	maxUsed := b.Int("max_used_percent", "How full it may be, as `df` counts.", 0, 100)
+	needPresence(exists, source, filesystem, options, maxUsed)
+
+	fact := q.Mount(path)
+	var device facts.Fact[facts.FileInfo]
+	if path := devicePath(source.Value); path != "" {
+		device = q.Stat(path)
+	}
+	var usage facts.Fact[int]
+	if maxUsed.Given() {
+		usage = q.UsedPercent(path)
+	}
+	return factBlock{named("mount", path), func(in inquiry) {
+		mount, found := find(in, fact, exists.Value)
+		if !found {
+			return
+		}
+		if mount.Filesystem == "autofs" && !strings.EqualFold(filesystem.Value, "autofs") {
+			in.judge(false, "mounted", "an automount point with nothing mounted")
+			return
+		}
+		if source.Given() {
+			in.about("source").judge(source.Value == mount.Source || isDeviceOf(mount, device, in.answers), verdict.Quote(source.Value), verdict.Quote(mount.Source))
+		}
+		if filesystem.Given() {
+			in.about("filesystem").judge(strings.EqualFold(filesystem.Value, mount.Filesystem), filesystem.Value, mount.Filesystem)
+		}
+		for _, option := range options.Value {
+			in.about("options").judge(hasMountOption(mount, option), option, strings.Join(mount.Options, ","))
+		}
+		if usage != nil {
+			if percent, known := learn(in.about("used percent"), usage); known {
+				in.about("used percent").between(args.Arg[int]{}, maxUsed, percent)
+			}
+		}
+	}}
+}
+
+// devicePath returns where a source's device would be, or "".
+func devicePath(source string) string {
+	tag, value, _ := strings.Cut(source, "=")
+	switch {
+	case strings.HasPrefix(source, "/dev/"):
+		return source
+	case slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag):
+		return "/dev/disk/by-" + strings.ToLower(tag) + "/" + strings.ReplaceAll(strings.Trim(value, `"`), " ", `\x20`)
+	}
+	return ""
+}
+
+func isDeviceOf(mount facts.Mount, device facts.Fact[facts.FileInfo], answers *facts.Answers) bool {
+	if device == nil {
+		return false
+	}
+	info, err := device(answers)
+	return err == nil && info.Type == facts.BlockDevice && info.Device == mount.Device
+}
+
+func hasMountOption(mount facts.Mount, option string) bool {
+	if option == "dev" || option == "exec" || option == "suid" { // The kernel lists only their opposites.
+		return !slices.Contains(mount.Options, "no"+option)
+	}
+	return slices.Contains(mount.Options, option)
+}

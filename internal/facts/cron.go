@@ -1,0 +1,155 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+// CronJob is a line of a crontab.
+type CronJob struct {
+	User string
+	// Ignored, if set, says why cron passes over the job's file.
+	Ignored string
+}
+
+// CronJobs is the jobs of one entry.
+type CronJobs struct {
+	Seen []CronJob
+	// Doubt, if set, says why there may be others.
+	Doubt error
+}
+
+// CronJobs finds a schedule and command in /etc/crontab, /etc/cron.d and users'
+// crontabs. If user is not "", only that user's jobs count.
+func (q *Query) CronJobs(entry, user string) Fact[CronJobs] {
+	entry = SingleSpaced(entry)
+	return derive(cronTopic.ask(q, "", ""), func(all crontabs) (CronJobs, error) {
+		jobs := CronJobs{Doubt: all.doubt}
+		if all.onlyOf != "" && all.onlyOf != user {
+			jobs.Doubt = errOthersCrontabs
+		}
+		for _, job := range all.byEntry[entry] {
+			if user == "" || user == job.User {
+				jobs.Seen = append(jobs.Seen, job)
+			}
+		}
+		return jobs, nil
+	})
+}
+
+type crontabs struct {
+	byEntry map[string][]CronJob
+	onlyOf  string // If set, no other user's own crontab could be read.
+	doubt   error
+}
+
+var errOthersCrontabs = verdict.Advise("only root can read other users' crontabs", sudoHint)
+
+// Each file gives three records: its path, its mode and owner, and its text.
+var cronTopic = topic[crontabs]{
+	source: source{function: "list_crontabs", code: fmt.Sprintf(`list_crontabs() {
+	[ -e /etc/debian_version ]; end
+	! [ -e /etc/cron.d ] || { [ -r /etc/cron.d ] && [ -x /etc/cron.d ]; }; end
+	set -- /etc/crontab /etc/cron.d/*
+	if [ "$(id -u)" = 0 ]; then
+		end; end
+		set -- "$@" /var/spool/cron/* /var/spool/cron/crontabs/* /var/spool/cron/tabs/*
+	else
+		id -un; end
+		crontab -l; end
+	fi
+	for path do
+		[ -f "$path" ] || continue
+		printf %%s "$path"; end
+		stat -Lc '%%a %%u' "$path"; end
+		head -c %d "$path" 2>/dev/null; end
+	done
+}
+`, match.MaxText+1)},
+	read: func(r reply) ([]answer[crontabs], error) {
+		debian, listed, self, own := r.next().status == 0, r.next(), r.next(), r.next()
+		all := crontabs{byEntry: map[string][]CronJob{}, onlyOf: strings.TrimSpace(self.text)}
+		if err := self.check("id"); err != nil {
+			return nil, err
+		}
+		switch {
+		case own.status == 0:
+			all.add(own.text, CronJob{User: all.onlyOf})
+		case !strings.Contains(own.text, "no crontab for"):
+			all.doubt = verdict.Advise("crontab -l failed", sudoHint)
+		}
+		if listed.status != 0 {
+			all.doubt = verdict.Advise("/etc/cron.d cannot be listed", sudoHint)
+		}
+		for len(r.records) > 0 {
+			file, stat, content := r.next().text, r.next(), r.next()
+			if stat.status != 0 || content.status != 0 || len(content.text) > match.MaxText {
+				all.doubt = verdict.Advise(verdict.Quote(file)+" cannot be read", sudoHint)
+				continue
+			}
+			job := CronJob{Ignored: whyIgnored(file, stat.text, content.text, debian)}
+			if !strings.HasPrefix(file, "/etc/") {
+				job.User = path.Base(file)
+			}
+			all.add(content.text, job)
+		}
+		return only(all), nil
+	},
+}
+
+// add reads a crontab. With no user in job, each line names one after its
+// schedule, and is filed both with that column and without.
+func (c crontabs) add(text string, job CronJob) {
+	for line := range strings.Lines(text) {
+		fields, schedule := strings.Fields(line), 5
+		if len(fields) > 0 && fields[0][0] == '@' {
+			schedule = 1
+		}
+		if len(fields) <= schedule || fields[0][0] == '#' {
+			continue
+		}
+		job, entries := job, []string{strings.Join(fields, " ")}
+		if strings.HasSuffix(line, "\r\n") {
+			job.Ignored = cmp.Or(job.Ignored, "a line that ends in CR, which cron takes as part of the command")
+		}
+		if job.User == "" {
+			job.User = fields[schedule]
+			entries = append(entries, strings.Join(append(fields[:schedule], fields[schedule+1:]...), " "))
+		}
+		for _, entry := range entries {
+			c.byEntry[entry] = append(c.byEntry[entry], job)
+		}
+	}
+}
+
+var (
+	debianCronName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	leftOverName   = regexp.MustCompile(`^#|(~|\.rpmsave|\.rpmorig|\.rpmnew)$`)
+)
+
+func whyIgnored(file, stat, text string, debian bool) string {
+	modeText, owner, _ := strings.Cut(strings.TrimSpace(stat), " ")
+	mode, _ := strconv.ParseUint(modeText, 8, 16)
+	system, name := strings.HasPrefix(file, "/etc/"), path.Base(file)
+	var reason string
+	switch {
+	case leftOverName.MatchString(name), system && debian && !debianCronName.MatchString(name):
+		reason = "for its name"
+	case system && owner != "0":
+		reason = "since root does not own it"
+	case mode&0o022 != 0:
+		reason = "since others may write to it"
+	case debian && !strings.HasSuffix(text, "\n") && !strings.HasPrefix(strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])+"#", "#"):
+		reason = "since its last line has no line end"
+	default:
+		return ""
+	}
+	return "a line in " + file + ", which cron ignores " + reason
+}

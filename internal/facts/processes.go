@@ -1,0 +1,231 @@
+package facts
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+const (
+	maxKernelName = 15 // Bytes of a process's name that the kernel keeps.
+	maxArguments  = 256 << 10
+)
+
+// Process is a process that is alive.
+type Process struct {
+	UID int64 // The effective one.
+	// Arguments is the command line, with spaces between its words.
+	Arguments string
+	// Partial says that there may be more to Arguments.
+	Partial bool
+
+	name    string
+	argv    []string
+	parent  int
+	zombie  bool
+	threads int
+}
+
+// Processes is those of one name.
+type Processes struct {
+	Seen []Process
+	// Doubt, if set, says why there may be others.
+	Doubt error
+}
+
+// Processes finds processes by the name of their program. Zombies are left out,
+// and so is all that serves only to gather facts.
+func (q *Query) Processes(name string) Fact[Processes] {
+	return derive(processTopic.ask(q, "", ""), func(table processTable) (Processes, error) {
+		found := Processes{Seen: table.byName[name], Doubt: table.doubt}
+		if found.Doubt == nil && len(name) > maxKernelName && table.cutNames[name[:maxKernelName]] {
+			found.Doubt = errors.New("the kernel keeps 15 bytes of a name, and a process that begins alike does not show the rest")
+		}
+		return found, nil
+	})
+}
+
+type processTable struct {
+	byName   map[string][]Process
+	cutNames map[string]bool
+	doubt    error
+}
+
+var errHidden = verdict.Advise("other users' processes are hidden (hidepid)", sudoHint)
+
+var processTopic = topic[processTable]{
+	source: source{function: "list_processes", code: fmt.Sprintf(`list_processes() {
+	count=0 statuses= commands=
+	for directory in /proc/[0-9]*; do
+		statuses="$statuses $directory/status" commands="$commands $_disguise$directory/cmdline" count=$((count + 1))
+		[ $count -lt 250 ] || show_processes
+	done
+	[ $count = 0 ] || show_processes
+}
+show_processes() {
+	grep -aHE '^(Name|State|PPid|Uid|Threads):' $statuses; end
+	head -v -c %d $commands 2>/dev/null; end
+	count=0 statuses= commands=
+}
+`, maxArguments)},
+	read: func(r reply) ([]answer[processTable], error) {
+		all, table := map[int]*Process{}, processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}}
+		for len(r.records) > 0 {
+			statuses, commands := r.next(), r.next()
+			if statuses.status < 0 || statuses.status > 2 {
+				return nil, statuses.failure("grep")
+			}
+			if commands.status != 0 && commands.status != 1 {
+				return nil, record{status: commands.status}.failure("head")
+			}
+			denied, err := readStatuses(all, statuses)
+			if err = errors.Join(err, readCommandLines(all, splitHeadings(commands.text, r.disguise))); err != nil {
+				return nil, err
+			}
+			if denied {
+				table.doubt = errHidden
+			}
+		}
+		if len(all) == 0 {
+			return nil, errors.New("/proc is not mounted")
+		}
+		if all[1] == nil {
+			table.doubt = errHidden
+		}
+		ours := collectors(all)
+		for pid, p := range all {
+			// The first thread of a process that lives on shows as a zombie too.
+			if !ours[pid] && (!p.zombie || p.threads > 1) {
+				table.add(*p)
+			}
+		}
+		return only(table), nil
+	},
+}
+
+// readStatuses reads lines such as "/proc/1/status:PPid:\t0". The kernel escapes
+// a line end in a name. A process may end between one grep's line and the next.
+func readStatuses(all map[int]*Process, output record) (denied bool, _ error) {
+	for _, line := range output.lines() {
+		if strings.HasPrefix(line, "grep: ") {
+			denied = denied || !strings.Contains(line, "No such ")
+			continue
+		}
+		pidText, entry, _ := strings.Cut(strings.TrimPrefix(line, "/proc/"), "/status:")
+		field, value, _ := strings.Cut(entry, ":\t")
+		pid, err := strconv.Atoi(pidText)
+		p := all[pid]
+		switch {
+		case err != nil, p == nil && field != "Name":
+			err = errGarbled
+		case field == "Name":
+			all[pid] = &Process{name: strings.NewReplacer(`\n`, "\n", `\\`, `\`).Replace(value), Partial: true}
+		case field == "State":
+			p.zombie = strings.HasPrefix(value, "Z") || strings.HasPrefix(value, "X")
+		case field == "PPid":
+			p.parent, err = strconv.Atoi(value)
+		case field == "Threads":
+			p.threads, err = strconv.Atoi(value)
+		case field == "Uid":
+			_, rest, _ := strings.Cut(value, "\t")
+			effective, _, _ := strings.Cut(rest, "\t")
+			p.UID, err = strconv.ParseInt(effective, 10, 64)
+		}
+		if err != nil {
+			return false, unexpected("grep", line)
+		}
+	}
+	return denied, nil
+}
+
+func readCommandLines(all map[int]*Process, parts []string) error {
+	for _, part := range parts {
+		pidText, text, found := strings.Cut(strings.TrimPrefix(part, "/proc/"), "/cmdline"+headingEnd)
+		pid, err := strconv.Atoi(pidText)
+		p := all[pid]
+		if !found || err != nil || p != nil && p.argv != nil {
+			return errGarbled
+		}
+		if p != nil {
+			p.argv = strings.Split(strings.TrimRight(text, "\x00"), "\x00")
+			p.Arguments, p.Partial = strings.Join(p.argv, " "), len(text) >= maxArguments
+		}
+	}
+	return nil
+}
+
+// collectors returns the processes of every gathering that is under way: its
+// shells and their descendants, and the sudo and sshd that serve its session.
+func collectors(all map[int]*Process) map[int]bool {
+	children := map[int][]int{}
+	for pid, p := range all {
+		children[p.parent] = append(children[p.parent], pid)
+	}
+	ours := map[int]bool{}
+	var claim func(pid int)
+	claim = func(pid int) {
+		if !ours[pid] {
+			ours[pid] = true
+			for _, child := range children[pid] {
+				claim(child)
+			}
+		}
+	}
+	for _, p := range all {
+		if !slices.Equal(p.argv, collector) {
+			continue
+		}
+		for pid := p.parent; all[pid] != nil && !ours[pid]; pid = all[pid].parent {
+			if above := all[pid]; slices.Equal(above.argv, collector[:2]) {
+				claim(pid)
+			} else if above.name == "sudo" || above.isSSHSession() {
+				ours[pid] = true
+			} else {
+				break
+			}
+		}
+	}
+	return ours
+}
+
+// isSSHSession tells "sshd: root@notty" from "sshd: /usr/sbin/sshd -D [listener]".
+func (p *Process) isSSHSession() bool {
+	return (strings.HasPrefix(p.Arguments, "sshd: ") || strings.HasPrefix(p.Arguments, "sshd-session: ")) && !strings.Contains(p.Arguments, "[listener]")
+}
+
+// add files a process under the kernel's name for it, and under the name by
+// which it was started, if that is another.
+func (t processTable) add(p Process) {
+	name := p.name
+	if len(name) == maxKernelName {
+		name = p.wholeName()
+	}
+	if name == "" {
+		name, t.cutNames[p.name] = p.name, true
+	}
+	t.byName[name] = append(t.byName[name], p)
+	// With a space it is a title, whose end may be any path.
+	if len(p.argv) > 0 && !strings.Contains(p.argv[0], " ") && path.Base(p.argv[0]) != name {
+		started := path.Base(p.argv[0])
+		t.byName[started] = append(t.byName[started], p)
+	}
+}
+
+// wholeName looks for a name that the kernel cut short: in the program's path,
+// in a title, or after an interpreter and its option.
+func (p *Process) wholeName() string {
+	for _, word := range p.argv[:min(len(p.argv), 3)] {
+		first, _, _ := strings.Cut(word, " ")
+		for _, name := range []string{strings.TrimSuffix(path.Base(first), ":"), path.Base(word)} {
+			if strings.HasPrefix(name, p.name) {
+				return name
+			}
+		}
+	}
+	return ""
+}

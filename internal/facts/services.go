@@ -1,0 +1,76 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+)
+
+// State is an answer to a question of yes or no. Something that is on its way
+// from one to the other is neither.
+type State struct {
+	Yes, No bool
+	Text    string // In the host's words.
+	Err     error  // Why it is not known.
+}
+
+func stateOf(yes bool, text string) State { return State{Yes: yes, No: !yes, Text: text} }
+
+// Service is what the host's init system says of a service.
+type Service struct {
+	Missing          bool
+	Running, Enabled State
+	// Exited marks a unit that systemd counts as active, though it runs nothing.
+	Exited bool
+	// Properties holds systemd's, and is nil under other init systems.
+	Properties map[string]string
+}
+
+const noSuchService = "no such service"
+
+// Service asks systemd, OpenRC or a SysV init script, and the first also for
+// some properties. No name may hold a wildcard, slash, comma or white space.
+func (q *Query) Service(name string, properties []string) Fact[Service] {
+	return serviceTopic.ask(q, "", strings.Join(append([]string{name}, properties...), ","))
+}
+
+func serviceName(key string) string {
+	name, _, _ := strings.Cut(key, ",")
+	return name
+}
+
+var serviceTopic = topic[Service]{
+	source: source{function: "show_services", code: `show_services() {
+	properties=$1; shift
+	if [ -d /run/systemd/system ]; then
+		printf systemd; end
+		show_units "$@"
+	elif [ -e /run/openrc/softlevel ]; then
+		printf openrc; end
+		for name do ask_openrc "${name%.service}"; done
+	else
+		printf sysv; end
+		describe_sysv
+		for name do ask_script "${name%.service}"; done
+	fi
+}
+` + systemdCode + initScriptCode, arguments: func(_ string, keys []string) []string {
+		properties, names := slices.Clone(unitProperties), make([]string, len(keys))
+		for i, key := range keys {
+			parts := strings.Split(key, ",")
+			names[i], properties = parts[0], append(properties, parts[1:]...)
+		}
+		slices.Sort(properties)
+		return append([]string{strings.Join(slices.Compact(properties), ",")}, names...)
+	}},
+	read: func(r reply) ([]answer[Service], error) {
+		switch r.next().text {
+		case "systemd":
+			return readUnits(r)
+		case "openrc":
+			return each(r.keys, func(string) (Service, error) { return readOpenRC(&r) }), nil
+		case "sysv":
+			return readSysV(r), nil
+		}
+		return nil, errGarbled
+	},
+}
