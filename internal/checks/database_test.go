@@ -114,6 +114,8 @@ func TestPostgres(t *testing.T) {
 		`[{"b":true,"n":9007199254740993,"d":1.50,"f":"NaN","z":null,"e":"","s":"007","t":"<é\"","j":{"a":[1]},"day":"2030-01-02"}]`)
 	d.gives("SHOW transaction_read_only", `[{"transaction_read_only":"on"}]`)
 	d.query("WITH gone AS (DELETE FROM migrations RETURNING 1) SELECT * FROM gone", "").Fails("read-only transaction")
+	d.query("EXPLAIN ANALYZE CREATE TABLE made AS SELECT 1", "") // Some versions run this even when read-only.
+	d.gives("SELECT to_regclass('made') AS made", `[{"made":null}]`)
 	d.query("SELECT repeat('x', 17000000)", "").CannotTell("16 MiB")
 	d.query("SELECT 1 / (3 - n) AS x FROM generate_series(1, 5) n", `result { contains = ["x"] }`).Fails("division by zero")
 	checktest.Once(t, "database", d.Arguments()+`database = "other"`).Fails(`"other" does not exist`)
@@ -309,7 +311,7 @@ func TestDatabaseInput(t *testing.T) {
 		sql + `result { equals = "[]" }`:                      "without a query",
 		sql + "password = \"p\"\ntls { insecure = true }":     "would send the password",
 		sql + "plaintext = true\ntls { server_name = \"a\" }": "verifies the server",
-		sql + `query = "SELECT 1 INTO OUTFILE 'f'"`:           "would write a file",
+		sql + `query = "SELECT 1 INTO/**/OUTFILE 'f'"`:        "would write a file",
 		redis + `database = "app"`:                            "must be a number",
 		redis + `query = "GET a\nFLUSHALL"`:                   "on one line",
 		redis + `query = "GET 'a"`:                            "on one line",

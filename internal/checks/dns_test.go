@@ -42,8 +42,8 @@ key TXT "` + strings.Repeat("k", 255) + `" "end"
 	var many []string
 	for i := range 200 {
 		many = append(many, fmt.Sprintf(`"198.51.100.%d"`, i))
-		zone += fmt.Sprintf("many A 198.51.100.%d\n", i)
 	}
+	zone += strings.ReplaceAll("many A "+strings.Join(many, "\nmany A "), `"`, "")
 	bastion := lab.NewMachine(t)
 	route := bastion.StartSSHD().BastionBlock()
 	for route, machine := range map[string]*lab.Machine{"": bastion, route: bastion.NewMachine()} {

@@ -89,7 +89,8 @@ func TestGRPCAsksOnce(t *testing.T) {
 		"hang up":        {func(conn net.Conn, _ *http2.Framer, _ uint32) { _ = conn.Close() }, "connection"},
 		"silence":        {func(net.Conn, *http2.Framer, uint32) {}, "in time"},
 		"flood": {func(_ net.Conn, f *http2.Framer, _ uint32) {
-			for frame := make([]byte, 16<<10); f.WriteRawFrame(0xee, 0, 0, frame) == nil; {
+			for err := error(nil); err == nil; {
+				err = f.WriteRawFrame(0xee, 0, 0, make([]byte, 16<<10))
 			}
 		}, "16 MiB"},
 	} {

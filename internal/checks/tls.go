@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
@@ -131,10 +132,11 @@ func (c tlsCheck) handshake(ctx context.Context, at target) (served tls.Connecti
 		}
 		return &c.client.certificate[0], nil
 	}
-	conn := tls.Client(raw, config)
+	counted := transport.Lend(raw)
+	conn := tls.Client(counted, config)
 	defer func() { _ = conn.Close() }()
 	if err = conn.HandshakeContext(ctx); err == nil && askedForCertificate && served.Version >= tls.VersionTLS13 {
-		err = awaitAcceptance(conn)
+		err = awaitAcceptance(conn, counted)
 	}
 	return served, err
 }
@@ -142,10 +144,15 @@ func (c tlsCheck) handshake(ctx context.Context, at target) (served tls.Connecti
 // awaitAcceptance learns what the server made of our certificate, which TLS 1.3
 // tells only after the handshake. Saying goodbye draws an answer from a server
 // that would otherwise wait for a request.
-func awaitAcceptance(conn *tls.Conn) error {
+func awaitAcceptance(conn *tls.Conn, beneath *transport.Lent) error {
+	before := beneath.Received()
 	_ = conn.CloseWrite() // If the server has gone, the read says why.
 	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		return err
+	}
+	// A session ticket or a goodbye of its own shows that the server went on.
+	if beneath.Received() == before {
+		return verdict.Advise("the server asked for a client certificate, and then hung up without a word", clientCertificateHint)
 	}
 	return nil
 }

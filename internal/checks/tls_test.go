@@ -77,7 +77,7 @@ func TestTLSAgainstNginx(t *testing.T) {
 		"lax":      "ssl_protocols TLSv1 TLSv1.1 TLSv1.2 TLSv1.3; ssl_ciphers ALL:@SECLEVEL=0;",
 		"seclevel": "ssl_protocols TLSv1 TLSv1.1 TLSv1.2; ssl_ciphers ALL:@SECLEVEL=2;",
 		"not Go's": "ssl_protocols TLSv1.2 TLSv1.3; ssl_ciphers ECDHE-ECDSA-AES256-CCM;",
-		"mutual":   "ssl_protocols TLSv1.3; ssl_verify_client on; ssl_client_certificate " + root.File + ";",
+		"mutual":   "ssl_protocols TLSv1.3; ssl_session_tickets off; ssl_verify_client on; ssl_client_certificate " + root.File + ";",
 	} {
 		serve(what, good.ChainFile, good.KeyFile, extra)
 	}
@@ -211,6 +211,10 @@ func TestTLSClientCertificates(t *testing.T) {
 		checktest.Once(t, "tls", host+root.TLSBlock()).Fails("the server ended the handshake", "client_cert_pem")
 		checktest.Once(t, "tls", host+root.TLSBlock(lab.SelfSigned(t, "client").ClientArguments())).Fails("client_cert_pem")
 	}
+
+	config := &tls.Config{Certificates: []tls.Certificate{root.Issue("127.0.0.1").TLS()}, ClientAuth: tls.RequestClientCert, SessionTicketsDisabled: true}
+	wordless := serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) { stall(tls.Server(conn, config)) })
+	checktest.Once(t, "tls", fmt.Sprintf("host = %q\n%s", wordless, root.TLSBlock())).CannotTell("hung up without a word")
 }
 
 func TestTLSInput(t *testing.T) {

@@ -121,9 +121,10 @@ func connectionFailure(ctx context.Context, err error) verdict.Attempt {
 }
 
 const (
-	tlsSubject     = "tls"
-	serverNameHint = "To verify another name than the one dialled, set server_name in the tls block."
-	expectsTLSHint = "If the server expects TLS, remove plaintext = true."
+	tlsSubject            = "tls"
+	serverNameHint        = "To verify another name than the one dialled, set server_name in the tls block."
+	clientCertificateHint = "The server wants a client certificate that it trusts: see client_cert_pem and client_key_pem in the tls block."
+	expectsTLSHint        = "If the server expects TLS, remove plaintext = true."
 )
 
 // tlsFailure explains an error if it came from TLS.
@@ -151,7 +152,7 @@ func tlsFailure(err error) (verdict.Finding, bool) {
 	if _, alert, ok := strings.Cut(err.Error(), "remote error: tls: "); ok {
 		finding := verdict.Failed(subject, errors.New("the server ended the handshake: "+alert))
 		if strings.Contains(alert, "certificate") {
-			finding.Hint = "The server wants a client certificate that it trusts: see client_cert_pem and client_key_pem in the tls block."
+			finding.Hint = clientCertificateHint
 		} else if alert == "handshake failure" {
 			finding.Hint = "The server may want a client certificate (client_cert_pem in the tls block), another server_name, or a cipher suite that Go lacks."
 		}

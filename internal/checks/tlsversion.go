@@ -57,9 +57,9 @@ func (c tlsCheck) judgeRefusal(ctx context.Context, at target, version uint16) v
 		switch {
 		case err == nil:
 			return verdict.Judge(subject, picked >= c.minVersion, "refused", "a handshake in "+tls.VersionName(picked))
-		case errors.Is(err, tlshello.ProtocolVersion), errors.Is(err, tlshello.HandshakeFailure), errors.Is(err, tlshello.InsufficientSecurity):
+		case errors.Is(err, tlshello.ErrProtocolVersion), errors.Is(err, tlshello.ErrHandshakeFailure), errors.Is(err, tlshello.ErrInsufficientSecurity):
 			return verdict.Finding{Subject: subject, Outcome: verdict.Holds}
-		case !errors.Is(err, tlshello.InternalError) && !transport.IsHangUp(err):
+		case !errors.Is(err, tlshello.ErrInternal) && !transport.IsHangUp(err):
 			return verdict.Undecided(subject, transport.Plain(ctx, err))
 		}
 	}

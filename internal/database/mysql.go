@@ -132,7 +132,7 @@ func (s *mysqlSession) explain(err error) error {
 	said, refused := errors.AsType[*mysql.MySQLError](err)
 	switch {
 	case refused && said.Number == syntax:
-		return syntaxError("," + mysqlLine.FindString(said.Message))
+		return syntaxError(mysqlLine.FindString(said.Message))
 	case refused:
 		return &RefusalError{Text: fmt.Sprintf("%s (%d)", said.Message, said.Number), Denied: said.Number == accessDenied}
 	case errors.Is(err, mysql.ErrNoTLS):

@@ -109,7 +109,7 @@ func postgresError(err error) error {
 	const syntax, authorizationClass = "42601", "28"
 	if said, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if said.Code == syntax && said.Position > 0 {
-			return syntaxError(fmt.Sprint(", at character ", said.Position))
+			return syntaxError(fmt.Sprint(" at character ", said.Position))
 		}
 		return &RefusalError{Text: fmt.Sprintf("%s (%s)", said.Message, said.Code), Denied: strings.HasPrefix(said.Code, authorizationClass)}
 	}

@@ -14,7 +14,7 @@ var (
 	// MySQL runs what is inside these.
 	liveComment = regexp.MustCompile(`/\*M?!`)
 	readingVerb = regexp.MustCompile(`(?i)^(?:select|with|show|explain|describe|desc|values|table)\b`)
-	intoFile    = regexp.MustCompile(`(?i)\binto\s+(?:outfile|dumpfile)\b`)
+	intoFile    = regexp.MustCompile(`(?is)into\b.*(?:outfile|dumpfile)\b`)
 )
 
 func parseSQL(text string) (Query, error) {
@@ -30,5 +30,5 @@ func parseSQL(text string) (Query, error) {
 
 // syntaxError stands in for a server's own words, which quote the query.
 func syntaxError(where string) *RefusalError {
-	return &RefusalError{Text: "a syntax error, or a second statement" + where}
+	return &RefusalError{Text: "a syntax error" + where + ", or a second statement"}
 }

@@ -36,25 +36,25 @@ const (
 	extensionExtendedMasterSecret = 23
 )
 
-// Alert is a fatal alert from the server.
-type Alert uint8
+// AlertError is a fatal alert from the server.
+type AlertError uint8
 
 // The alerts with which servers turn a version down.
 const (
-	HandshakeFailure     Alert = 40
-	ProtocolVersion      Alert = 70
-	InsufficientSecurity Alert = 71
-	InternalError        Alert = 80
+	ErrHandshakeFailure     AlertError = 40
+	ErrProtocolVersion      AlertError = 70
+	ErrInsufficientSecurity AlertError = 71
+	ErrInternal             AlertError = 80
 )
 
-func (a Alert) Error() string {
+func (a AlertError) Error() string {
 	return "the server sent the alert: " + strings.TrimPrefix(tls.AlertError(a).Error(), "tls: ")
 }
 
 var errNotTLS = errors.New("the answer is not a TLS handshake")
 
 // Offer begins a handshake of TLS 1.2 or older, and returns the version that
-// the server picks. The error is an [Alert] if the server sent one instead.
+// the server picks. The error is an [AlertError] if the server sent one instead.
 func Offer(conn io.ReadWriter, version uint16, serverName string) (uint16, error) {
 	if _, err := conn.Write(hello(version, serverName)); err != nil {
 		return 0, err
@@ -77,7 +77,7 @@ func Offer(conn io.ReadWriter, version uint16, serverName string) (uint16, error
 		case header[0] == recordHandshake || len(body) != 2:
 			return 0, errNotTLS
 		case body[0] != levelWarning:
-			return 0, Alert(body[1])
+			return 0, AlertError(body[1])
 		}
 	}
 	return 0, errNotTLS

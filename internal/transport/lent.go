@@ -52,6 +52,9 @@ func (l *Lent) Close() error {
 	return l.Conn.Close()
 }
 
+// Received returns how many bytes have been read.
+func (l *Lent) Received() int64 { return l.received.Load() }
+
 // Failure returns the first error of a read, which libraries tend to put into
 // words of their own, or nil.
 func (l *Lent) Failure() error {

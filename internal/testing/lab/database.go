@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -103,7 +104,7 @@ func (m *Machine) StartMariaDB(options DatabaseOptions) *Database {
 		"--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--innodb-use-native-aio=0",
 	}
 	m.Run("mariadb-install-db", append(common, "--skip-test-db", "--auth-root-authentication-method=normal")...)
-	args := append(common, "--socket="+dir+"/socket", "--bind-address="+d.Host, "--port="+strconv.Itoa(d.Port), "--character-set-server=utf8mb4")
+	args := append(slices.Clone(common), "--socket="+dir+"/socket", "--bind-address="+d.Host, "--port="+strconv.Itoa(d.Port), "--character-set-server=utf8mb4")
 	requirement := "NONE"
 	if options.Certificate != nil {
 		args = append(args, "--ssl-cert="+options.Certificate.ChainFile, "--ssl-key="+options.Certificate.KeyFile)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"path/filepath"
+	"strings"
 )
 
 // NameServer is a running NSD, which answers only for its own zones.
@@ -17,7 +18,8 @@ type NameServer struct {
 func (m *Machine) StartNSD(zones map[string]string) *NameServer {
 	m.t.Helper()
 	server := &NameServer{Daemon: &Daemon{t: m.t}, dir: Dir(m.t)}
-	config := fmt.Sprintf(`
+	var config strings.Builder
+	fmt.Fprintf(&config, `
 		server:
 			ip-address: %s
 			ip-address: %s
@@ -34,10 +36,10 @@ func (m *Machine) StartNSD(zones map[string]string) *NameServer {
 			control-enable: no
 		`, m.IP, m.IP6, server.dir)
 	for name, records := range zones {
-		config += fmt.Sprintf("zone:\nname: %[1]q\nzonefile: %[1]q\n", name)
+		fmt.Fprintf(&config, "zone:\nname: %[1]q\nzonefile: %[1]q\n", name)
 		server.writeZone(name, records)
 	}
-	writeFile(m.t, server.dir+"/nsd.conf", config, 0o644)
+	writeFile(m.t, server.dir+"/nsd.conf", config.String(), 0o644)
 	server.Daemon = m.Start("nsd started", "nsd", "-d", "-c", server.dir+"/nsd.conf")
 	return server
 }
