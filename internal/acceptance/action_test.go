@@ -55,6 +55,7 @@ func TestAccAnActionGatesACreateAndAnUpdate(t *testing.T) {
 	service.status.Store(http.StatusBadGateway)
 	p.Configure(gatedByAction(service.url, "v2", "max_attempts = 1"))
 	p.ApplyFails("got 502").WantNot("cutover: Modifying")
+	p.StartApply("-replace", theDependent).Wait().Want(1, "got 502").WantNot("cutover: Destroying")
 	p.Configure(gatedByAction(service.url, "v2", "max_attempts = 1\non_failure = \"warn\""))
 	warned := p.Apply("Warning", service.url+" did not pass", "1 changed")
 	if !strings.Contains(warned.Output, "\n\n  127.0.0.1:") {

@@ -126,6 +126,10 @@ resource "terraform_data" "cutover" { depends_on = [data.validate_http.required]
 	required.status.Store(http.StatusOK)
 	p.Apply("Warning: Check block assertion failed", "got 502", "1 added")
 	wantNotInState(t, p, token, deferredToken)
+
+	required.status.Store(http.StatusServiceUnavailable)
+	p.PlanFails("Resource postcondition failed")
+	p.Destroy("2 destroyed")
 }
 
 // laterBastion is a bastion block whose host comes from terraform_data.bastion, and so is not known at first.
