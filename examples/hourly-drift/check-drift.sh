@@ -12,6 +12,6 @@ trap 'rm "$started"' EXIT
 
 "${TERRAFORM:-terraform}" plan -detailed-exitcode -input=false
 
-# What a clean plan did not write again belongs to a check that was replaced on
-# another machine, or to a data source that has since changed.
+# Keep only what this clean plan wrote. The rest may be stale: the report of a
+# check that was replaced on another machine, or of a data source that changed.
 find "$VALIDATE_REPORT_DIR" -name 'validate_*' ! -newer "$started" -exec rm {} +

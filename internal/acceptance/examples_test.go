@@ -203,3 +203,17 @@ module "with" {
 		t.Errorf("%s did nothing:\n%s", dirs[i], applied.Output)
 	}
 }
+
+func TestAccExampleCloudInit(t *testing.T) {
+	t.Parallel()
+	p, debian := newProjectFromExample(t, "cloud-init"), lab.Workstation(t).BootDebian()
+	p.WriteFile("versions.tf", tfcli.RequiredProviders+`provider "validate" {`+debian.As(lab.PlainUser).SSHBlock()+"}")
+	p.Setenv("TF_VAR_private_address", debian.Host)
+	p.Setenv("TF_VAR_instance_id", "i-1")
+	p.Setenv("TF_LOG_PROVIDER", "info")
+
+	apply := p.StartApply()
+	apply.WaitFor("not finished, or not in use")
+	debian.Shell(`mkdir -p /run/cloud-init; echo '{"v1": {"datasource": "DataSourceNoCloud", "errors": []}}' >/run/cloud-init/result.json`)
+	apply.Wait().Want(0, "1 added")
+}
