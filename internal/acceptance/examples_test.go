@@ -93,11 +93,11 @@ func copyExample(t *testing.T, dir, to string) {
 
 // call returns a module block that gives each required variable the expression that value returns for it.
 func (e example) call(value func(variable string) string) string {
-	block := fmt.Sprintf("module %q {\n  source = %q\n", strings.ReplaceAll(e.dir, "/", "-"), "./examples/"+e.dir)
+	var arguments strings.Builder
 	for _, name := range e.required {
-		block += fmt.Sprintf("  %s = %s\n", name, value(name))
+		fmt.Fprintf(&arguments, "  %s = %s\n", name, value(name))
 	}
-	return block + "}\n"
+	return fmt.Sprintf("module %q {\n  source = %q\n%s}\n", strings.ReplaceAll(e.dir, "/", "-"), "./examples/"+e.dir, &arguments)
 }
 
 func TestAccEveryExampleIsValid(t *testing.T) {
@@ -106,11 +106,11 @@ func TestAccEveryExampleIsValid(t *testing.T) {
 	// The one error that is wanted shows that the provider looks inside modules.
 	p.WriteFile("examples/faulty/main.tf", tfcli.RequiredProviders+`resource "validate_http" "faulty" { url = "no scheme" }`)
 	examples["faulty"] = example{dir: "faulty"}
-	config := `variable "anything" {}` + "\n"
+	blocks := []string{`variable "anything" {}`}
 	for _, e := range examples {
-		config += e.call(func(string) string { return "var.anything" })
+		blocks = append(blocks, e.call(func(string) string { return "var.anything" }))
 	}
-	p.Configure(config)
+	p.Configure(strings.Join(blocks, "\n"))
 	p.Init()
 
 	outcome := p.Run("validate", "-json").Want(1)
@@ -175,13 +175,12 @@ func TestAccExamplesPassInTheLab(t *testing.T) {
 			dirs = append(dirs, form+"/validate_http", form+"/validate_port", form+"/validate_command")
 		}
 	}
-	config := n.providerBlock() + `provider "validate" { alias = "bare" }` + "\n"
+	blocks := []string{n.providerBlock(), `provider "validate" { alias = "bare" }`}
 	for _, dir := range dirs {
-		config += examples[dir].call(func(name string) string { return values[name] })
+		blocks = append(blocks, examples[dir].call(func(name string) string { return values[name] }))
 	}
 	values["cache_address"] = quote(behind.IP.String())
-	config += examples["bastions/chain"].call(func(name string) string { return values[name] })
-	config += fmt.Sprintf(`
+	blocks = append(blocks, examples["bastions/chain"].call(func(name string) string { return values[name] }), fmt.Sprintf(`
 module "without" {
   source    = "./examples/optional-bastion"
   providers = { validate = validate.bare }
@@ -195,8 +194,8 @@ module "with" {
   release             = "v2"
   bastion             = { host = %[1]q, host_keys = [%[3]s] }
   bastion_private_key = file(%[4]q)
-}`, n.front.Host, n.sshd.Host, values["outer_host_key"], n.front.Key.File)
-	p.Configure(config)
+}`, n.front.Host, n.sshd.Host, values["outer_host_key"], n.front.Key.File))
+	p.Configure(strings.Join(blocks, "\n"))
 	p.Init()
 	applied := p.Apply("module.with.validate_http.health: Creation complete").WantNot("Check block", "did not pass")
 	if i := slices.IndexFunc(dirs, func(dir string) bool { return !applied.Contains("module." + strings.ReplaceAll(dir, "/", "-") + ".") }); i >= 0 {

@@ -16,8 +16,8 @@ func TestJUnitIsRedExactlyWhenTheCheckIs(t *testing.T) {
 	tolerated.Ending = gate.Passed
 	incomplete.Hosts = []gate.Host{{Attempts: 2, Streak: 2}}
 	for want, run := range map[string]Run{
-		`tests="8" failures="4" errors="1" skipped="0"`: failedFleet(),
-		`tests="8" failures="0" errors="0" skipped="5"`: tolerated,
+		`tests="8" failures="4" errors="1" skipped="0"`:  failedFleet(),
+		`tests="8" failures="0" errors="0" skipped="5"`:  tolerated,
 		`tests="1" failures="0" errors="1" skipped="0" `: incomplete,
 		`errors="1"`: notRun,
 	} {
