@@ -107,10 +107,11 @@ func TestAccNoSecretLeaks(t *testing.T) {
 		"the apply's output": p.Run("apply", "saved").Want(1).Output,
 	}
 	state := p.State()
-	for kind := range cases {
-		failure := state.Attribute("data.validate_"+kind+".fails", "report")
-		if state.Tainted("validate_"+kind+".passes") || !state.Tainted("validate_"+kind+".fails") || !strings.Contains(failure, "[secret]") {
-			t.Errorf("%s should pass, and fail with a secret masked:\n%s\n%s", kind, failure, places["the apply's output"])
+	for _, kind := range checks.Kinds {
+		name := kind.TypeName()
+		failure := state.Attribute("data."+name+".fails", "report")
+		if state.Tainted(name+".passes") || !state.Tainted(name+".fails") || !strings.Contains(failure, "[secret]") {
+			t.Errorf("%s should pass, and fail with a secret masked:\n%s\n%s", name, failure, places["the apply's output"])
 		}
 	}
 

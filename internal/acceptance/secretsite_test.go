@@ -136,7 +136,7 @@ func (s *secretSite) startServices(t *testing.T, bastion *lab.Machine) {
 	authority := lab.NewAuthority(t, "Secrets")
 	server, client := authority.Issue(s.service, s.bastionIP, everyonesSecret+".test"), authority.Issue("app")
 	s.planted["client_key"] = client.KeyPEM
-	s.tls = authority.TLSBlock("client_cert_pem = "+checktest.Quote(client.ChainPEM), "client_key_pem = SECRET(client_key)")
+	s.tls = "\n" + authority.TLSBlock("client_cert_pem = "+checktest.Quote(client.ChainPEM), "client_key_pem = SECRET(client_key)")
 	security := &tls.Config{Certificates: []tls.Certificate{server.TLS()}, ClientAuth: tls.RequireAnyClientCert}
 
 	serveHandler(bastion.Listen(80), s.echo)
@@ -178,6 +178,6 @@ func (s *secretSite) echo(w http.ResponseWriter, r *http.Request) {
 // newFiles returns the contents of all that has been written on the host since it was set up, with its journal.
 func (s *secretSite) newFiles() string {
 	// A file may go while this runs, so the status says nothing.
-	contents, _ := s.debian.Command("sh", "-c", "journalctl -o verbose; find / /run /tmp /dev/shm -xdev -type f -newer /planted ! -name '*.journal' -exec cat {} +").Output()
+	contents, _ := s.debian.Command("sh", "-c", "journalctl -o verbose; find / /run /tmp /dev/shm -xdev -type f -cnewer /planted ! -name '*.journal' -exec cat {} +").Output()
 	return string(contents)
 }

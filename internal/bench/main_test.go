@@ -71,12 +71,18 @@ func forgetState(b *testing.B, p *tfcli.Project) {
 func ours(b *testing.B, config string) *tfcli.Project {
 	b.Helper()
 	p := tfcli.New(b, config)
+	must(b, os.Symlink(emptyRelease(b, p)))
+	return installed(p, p.Mirror)
+}
+
+// emptyRelease returns the provider's program, and a free path for it in the project's mirror.
+func emptyRelease(b *testing.B, p *tfcli.Project) (provider, release string) {
+	b.Helper()
 	provider, err := tfcli.BuildProvider()
 	must(b, err)
-	release := filepath.Join(p.Mirror, "registry.terraform.io/terraformprovidervalidate/validate/0.1.0", runtime.GOOS+"_"+runtime.GOARCH, filepath.Base(provider))
+	release = filepath.Join(p.Mirror, "registry.terraform.io/terraformprovidervalidate/validate/0.1.0", runtime.GOOS+"_"+runtime.GOARCH, filepath.Base(provider))
 	must(b, os.Remove(release))
-	must(b, os.Symlink(provider, release))
-	return installed(p, p.Mirror)
+	return provider, release
 }
 
 // peer returns a project that does without this provider.
