@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/theory/jsonpath"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -102,11 +104,21 @@ func bound(words string, limit *big.Rat, wrongSide int) condition {
 	}}
 }
 
-func (m *Matcher) document(text string) (document node, isJSON bool) {
+// Decoded JSON takes ten times the room of its text, so only this much text, or
+// one that is longer, is held in that form at once, however many hosts answer.
+const decodedBudget = 2 << 20
+
+var decoded = semaphore.NewWeighted(decodedBudget)
+
+// document returns the text as JSON, which must not be used after release.
+func (m *Matcher) document(text string) (document node, isJSON bool, release func()) {
 	if len(m.json) == 0 {
-		return nil, false
+		return nil, false, func() {}
 	}
-	return decode(strings.TrimPrefix(text, "\uFEFF"))
+	size := int64(min(len(text), decodedBudget))
+	_ = decoded.Acquire(context.Background(), size) // Holders wait for nothing but the CPU.
+	document, isJSON = decode(strings.TrimPrefix(text, "\uFEFF"))
+	return document, isJSON, func() { decoded.Release(size) }
 }
 
 func (a jsonAssertion) judge(document node, isJSON bool) verdict.Finding {

@@ -95,7 +95,8 @@ func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool)
 	if len(j.text) > MaxText {
 		return []verdict.Finding{verdict.Undecided(j.subject, ErrTooLong)}, m.QuotesUnjudged()
 	}
-	document, isJSON := m.document(j.text)
+	document, isJSON, release := m.document(j.text)
+	defer release()
 	j.quotable = !isJSON
 	if m.equals != nil {
 		j.equals(*m.equals)
