@@ -15,6 +15,8 @@ import (
 const (
 	maxGroups = 20 // Ways of failing that are shown in full.
 	maxNames  = 20 // Hosts named in one line.
+	// maxFindings are shown of one attempt. A suite can have thousands.
+	maxFindings = 100
 	// maxCell is the widest text that may set the width of its column.
 	maxCell = 48
 )
@@ -106,8 +108,12 @@ func (r Run) tally() string {
 
 func findingsTable(attempt verdict.Attempt) string {
 	var rows [][]string
-	for _, finding := range failures(attempt) {
+	failed := failures(attempt)
+	for _, finding := range failed[:min(len(failed), maxFindings)] {
 		rows = append(rows, append([]string{finding.Subject}, describe(finding)...))
+	}
+	if len(failed) > maxFindings {
+		rows = append(rows, []string{fmt.Sprintf("and %d more, which the files in report_dir list", len(failed)-maxFindings)})
 	}
 	return table(rows)
 }
