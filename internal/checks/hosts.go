@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
@@ -95,8 +96,9 @@ func (s *setup) runOnHosts() shell.Sudo {
 	hosts := s.readHosts("The machine to log in to. Exactly one of `host`, `hosts` and `local = true` is required.")
 	local := s.Bool("local", "Runs on the machine that runs Terraform, which needs a POSIX shell.").Default(false)
 	ssh := args.One(s.Block, "ssh", "How to log in to the checked hosts. What it leaves unset comes from the provider's `ssh` block. It does not affect bastions.", sshReader(inCheck))
+	login := sync.OnceValue(func() transport.Hop { return s.hostLogin(ssh.Value) })
 	if s.way != nil {
-		*s.way = way{bastions: s.check.bastions, login: s.hostLogin(ssh.Value)}
+		*s.way = way{bastions: s.check.bastions, login: login()}
 		hosts.Value = s.way.findBastions(hosts.Value, ssh.Value.port)
 	}
 	switch {
@@ -113,9 +115,8 @@ func (s *setup) runOnHosts() shell.Sudo {
 	case local.Known() && hosts.Absent():
 		s.Reject("One of host, hosts and local = true is required.")
 	default:
-		login := s.hostLogin(ssh.Value)
-		s.check.login = &login
-		s.checkHosts(hosts.Value, hosts.Known() && local.Known() && s.defaults.configured, login.Address.Port)
+		s.check.login = new(login())
+		s.checkHosts(hosts.Value, hosts.Known() && local.Known() && s.defaults.configured, login().Address.Port)
 	}
 	return readSudo(s.Block)
 }

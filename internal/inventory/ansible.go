@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,11 +81,13 @@ func word(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
 }
 
-// text keeps a value from being run as a template or read as Python. Others go
-// untagged, since ansible-inventory shows a tagged one as an object.
+var template = regexp.MustCompile(`\{[{%#]|^#jinja2:`)
+
+// text keeps a value from being run as a template. Others go untagged, since
+// ansible-inventory shows a tagged one as an object.
 func text(value string) *yaml.Node {
 	node := word(value)
-	if strings.Contains(value, "{") || strings.HasPrefix(value, "[") || strings.HasPrefix(value, "#jinja2:") || value == "True" || value == "False" {
+	if template.MatchString(value) {
 		node.Tag = "!unsafe"
 	}
 	return node

@@ -25,9 +25,9 @@ const (
 
 // Test is one test case.
 type Test struct {
-	Name, Class string
-	Result      Result
-	Message     string // Why it failed.
+	Name    string // With its class first, if another class has a test of that name.
+	Result  Result
+	Message string // Why it failed.
 }
 
 // OutsideTests is the name of a failure that belongs to no test.
@@ -97,12 +97,21 @@ func Read(r io.Reader) ([]Test, error) {
 
 func (s suite) appendTests(tests []Test) (_ []Test, err error) {
 	first := len(tests)
+	classes, shared := map[string]string{}, map[string]bool{}
+	for _, c := range s.Cases {
+		if class, seen := classes[c.Name]; seen && class != c.Class {
+			shared[c.Name] = true
+		}
+		classes[c.Name] = c.Class
+	}
 	for _, c := range s.Cases {
 		test := c.test()
 		if test.Name == "" && test.Result != Failed {
 			return nil, errCutShort // pytest leaves the test that it was stopped in without a name.
 		}
-		test.Name = cmp.Or(test.Name, OutsideTests)
+		if test.Name = cmp.Or(test.Name, OutsideTests); shared[c.Name] {
+			test.Name = c.Class + " " + test.Name
+		}
 		tests = append(tests, test)
 	}
 	for _, inner := range slices.Concat(s.Suites, s.Groups) {
@@ -122,7 +131,7 @@ func (s suite) appendTests(tests []Test) (_ []Test, err error) {
 }
 
 func (c testCase) test() Test {
-	test := Test{Name: strings.TrimSpace(c.Name), Class: c.Class, Result: Passed}
+	test := Test{Name: strings.TrimSpace(c.Name), Result: Passed}
 	status := strings.ToLower(c.Status)
 	switch message, failed := c.explain(); {
 	case failed, slices.Contains([]string{"fail", "failed", "failure", "error"}, status):

@@ -33,10 +33,13 @@ func Export(trust Trust, address string, first *FirstKey) (Known, error) {
 		}
 		known.AcceptNew = len(v.keys) == 0
 	}
+	// Net::SSH takes a revoked key for a trusted one. It passes over a line that
+	// starts with a space, which OpenSSH does not.
+	v.keys = slices.DeleteFunc(v.keys, func(key ssh.PublicKey) bool { return has(v.revoked, key) })
 	for _, list := range []struct {
 		marker string
 		keys   []ssh.PublicKey
-	}{{"@revoked ", v.revoked}, {"@cert-authority ", v.authorities}, {"", v.keys}} {
+	}{{" @revoked ", v.revoked}, {"@cert-authority ", v.authorities}, {"", v.keys}} {
 		for _, key := range list.keys {
 			known.Lines = append(known.Lines, list.marker+known.Name+" "+keyText(key))
 		}
