@@ -190,6 +190,30 @@ func TestAccSuiteRunsAgainOnlyForNewContent(t *testing.T) {
 	p.PlanFails(`directory is over the limit of 256 MiB, which it passes at "image.iso"`, "exclude")
 }
 
+func TestAccSuiteAsDataSourceAndAction(t *testing.T) {
+	t.Parallel()
+	const suite = `
+		local      = true
+		directory  = "tests"
+		command    = "cp failed junit.xml"
+		junit_file = "junit.xml"
+		max_attempts = 1
+	`
+	p := tfcli.New(t, `data "validate_suite" "tests" {`+suite+`}`)
+	p.WriteFile("tests/failed", `<testsuite><testcase name="is up"><failure message="down"/></testcase></testsuite>`)
+	p.Apply()
+	if got := p.State().Attribute("data.validate_suite.tests", "observed.0.tests_failed"); got != "1" {
+		t.Errorf("%s tests failed, want 1", got)
+	}
+	if !p.CLI.HasActions() {
+		return
+	}
+	p.Configure(`action "validate_suite" "tests" {
+		config {` + suite + `}
+	}`)
+	p.Run("apply", "-auto-approve", "-invoke=action.validate_suite.tests").Want(1, "is up want a pass got down")
+}
+
 func TestAccSuiteLeavesNothingWhenStopped(t *testing.T) {
 	t.Parallel()
 	for _, how := range []string{"Ctrl-C", "provider killed"} {
