@@ -51,7 +51,7 @@ func List(dir string, skip Skip) (*Bundle, error) {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, notYet("does not exist")
+		return nil, notYetError("does not exist")
 	} else if err != nil {
 		return nil, unreadable(".", err)
 	}
@@ -87,7 +87,7 @@ func List(dir string, skip Skip) (*Bundle, error) {
 		return nil
 	})
 	if err == nil && b.files == 0 {
-		err = notYet("holds no file")
+		err = notYetError("holds no file")
 	}
 	return b, err
 }
@@ -139,11 +139,11 @@ func innerTarget(root *os.Root, name string) (string, error) {
 		"Put a copy in the link's place, point directory at one that holds both ends, or list the link in exclude.")
 }
 
-// notYet is a fault that the rest of an apply may mend.
-type notYet string
+// notYetError is a fault that the rest of an apply may mend.
+type notYetError string
 
-func (n notYet) Error() string { return string(n) }
-func (notYet) Unwrap() error   { return fs.ErrNotExist }
+func (n notYetError) Error() string { return string(n) }
+func (notYetError) Unwrap() error   { return fs.ErrNotExist }
 
 func unreadable(name string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
@@ -63,7 +64,7 @@ func readSuite(s *setup) *suite {
 
 	agent := s.Bool("forward_agent", "Lets the command log in to the targets with the keys of the `ssh` block, through an agent in the provider's memory. "+
 		"While the command runs, root on its host can use the agent too.").Default(false)
-	if c.forwardAgent = agent.Value; agent.Value && !(c.sudo.User == "" || c.sudo.User == "root" || c.sudo.User == "#0") {
+	if c.forwardAgent = agent.Value; agent.Value && !slices.Contains([]string{"", "root", "#0"}, c.sudo.User) {
 		agent.Reject("cannot be used with a sudo_user other than root, who could not open the agent's socket. Log in as that user.")
 	}
 

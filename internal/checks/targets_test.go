@@ -239,13 +239,13 @@ func TestInventoryKeepsTextAsText(t *testing.T) {
 		vars[name], entries, echoes = value, entries+setting(name, value)+"\n", echoes+fmt.Sprintf(`%[1]s: "{{ %[1]s | string }}", `, name)
 	}
 	users := map[string]string{"Web.1": `CORP\first last`, "no": "a'b $c #d", "010": "me@example.com", "fd00__7": "{{ 6 * 7 }}"}
-	config := "target {\nhost = \"[fd00::7]:2222\"\n" + setting("user", users["fd00__7"]) + "\ngroups = [\"yes\", \"yes\"]\nvars = {\n" + entries + "}\n}\n"
+	blocks := []string{"target {\nhost = \"[fd00::7]:2222\"\n" + setting("user", users["fd00__7"]) + "\ngroups = [\"yes\", \"yes\"]\nvars = {\n" + entries + "}\n}\n"}
 	for name, user := range users {
 		if name != "fd00__7" {
-			config += "target {\n" + setting("name", name) + "\n" + setting("host", "host-"+name+".internal") + "\n" + setting("user", user) + "\n}\n"
+			blocks = append(blocks, "target {", setting("name", name), setting("host", "host-"+name+".internal"), setting("user", user), "}")
 		}
 	}
-	dir := described(t, lab.Dir(t), config)
+	dir := described(t, lab.Dir(t), strings.Join(blocks, "\n"))
 	for name, user := range users {
 		if out, err := runWithInventory(t, dir, `ssh -G -F "$VALIDATE_SSH_CONFIG" `+name); err != nil || !strings.Contains(out, "\nuser "+user+"\n") {
 			t.Errorf("%s: want the user %q: %v\n%s", name, user, err, out)
