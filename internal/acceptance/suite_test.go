@@ -73,7 +73,7 @@ func TestAccSuiteServerspecOnTheBastion(t *testing.T) {
 	lab.Need(t, "rspec")
 	e := newSuiteExample(t, "serverspec")
 	e.ApplyFails(`Port "80" is expected to be listening`, "exit code want 0 got 1")
-	e.wantReport(t, `failures="2"`, `name="Port &#34;80&#34; is expected to be listening"`, `is expected to be installed"></testcase>`)
+	e.wantReport(t, `failures="2"`, `Port &#34;80&#34; is expected to be listening">`, `is expected to be installed"></testcase>`)
 	e.serve("1.4.0")
 	e.Apply()
 	e.wantPassed(t, "validate_suite.serverspec", "2")
