@@ -104,10 +104,11 @@ resource "validate_port" "direct" {
 		"dead":      {n.machine.HostPort(80), dead.BastionBlock(), "bastion " + dead.Host + ": connection refused"},
 		"forbidden": {n.machine.HostPort(80), strict.BastionBlock(), "forwarding is forbidden"},
 	}
+	var negatives strings.Builder
 	for name, c := range cases {
-		config += fmt.Sprintf("resource \"validate_port\" %q {\nhost = %q\nreachable = false\nattempt_timeout = \"4s\"\nmax_attempts = 1\n%s\n}\n", name, c.host, c.route)
+		fmt.Fprintf(&negatives, "resource \"validate_port\" %q {\nhost = %q\nreachable = false\nattempt_timeout = \"4s\"\nmax_attempts = 1\n%s\n}\n", name, c.host, c.route)
 	}
-	p := tfcli.New(t, config)
+	p := tfcli.New(t, config+negatives.String())
 	outcome := p.ApplyFails("direct did not pass", "no route to host")
 	state := p.State()
 	for name, c := range cases {

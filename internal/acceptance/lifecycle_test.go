@@ -38,7 +38,7 @@ func TestAccEveryChangeRunsTheCheckAgain(t *testing.T) {
 
 	resource.UnitTest(t, resource.TestCase{
 		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-			"validate": func() (tfprotov6.ProviderServer, error) { return provider.NewServer("test", pool), nil },
+			"validate": func() (tfprotov6.ProviderServer, error) { return provider.NewServer("test", pool), nil }, //nolint:unparam // The library's signature.
 		},
 		Steps: []resource.TestStep{{
 			Config: config("status_codes = [404]"),

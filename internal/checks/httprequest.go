@@ -134,15 +134,17 @@ func (r httpRequest) shownURL() string { return withoutQueryValues(&r.url) }
 // be a token.
 func withoutQueryValues(u *url.URL) string {
 	shown := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
-	separator := "?"
+	var pairs []string
 	for pair := range strings.FieldsFuncSeq(u.RawQuery, func(r rune) bool { return r == '&' }) {
 		key, value, _ := strings.Cut(pair, "=")
 		if strings.Trim(value, "=") == "" {
-			shown += separator + "..."
+			pairs = append(pairs, "...")
 		} else {
-			shown += separator + key + "=..."
+			pairs = append(pairs, key+"=...")
 		}
-		separator = "&"
 	}
-	return shown
+	if pairs == nil {
+		return shown
+	}
+	return shown + "?" + strings.Join(pairs, "&")
 }

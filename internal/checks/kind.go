@@ -7,6 +7,7 @@ package checks
 
 import (
 	"context"
+	"slices"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
@@ -80,7 +81,7 @@ func (k Kind) Fields(use Use) []*args.Field {
 // complete and has no problems.
 func (k Kind) Read(config args.Value, use Use, defaults Defaults) (*Check, args.Reading) {
 	check, reading := args.Read(config, func(b *args.Block) *Check { return readCheck(b, k, use, defaults) })
-	check.secrets = append(reading.Secrets, defaults.secrets...)
+	check.secrets = slices.Concat(reading.Secrets, defaults.secrets)
 	return check, reading
 }
 

@@ -104,7 +104,7 @@ func (c tlsClient) config(host string) *tls.Config {
 	if c.serverName != "" {
 		host = c.serverName
 	}
-	config := &tls.Config{ServerName: host, RootCAs: c.roots, InsecureSkipVerify: c.insecure} //nolint:gosec // The user's choice.
+	config := &tls.Config{ServerName: host, RootCAs: c.roots, InsecureSkipVerify: c.insecure}
 	if c.certificate != nil {
 		// Sent whatever issuers the server lists, so that it can say what is wrong with it.
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &c.certificate[0], nil }

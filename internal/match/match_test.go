@@ -119,15 +119,15 @@ func TestWithheldFindingsGiveOnlyPositions(t *testing.T) {
 
 func TestBadMatchersAreRejected(t *testing.T) {
 	for config, want := range map[string]string{
-		``:                                        "asserts nothing",
-		`equals = null`:                           "asserts nothing",
-		`contains = []`:                           "empty list",
-		`not_contains = ["a", ""]`:                "item 2 must not be empty",
-		`contains = [null]`:                       "item 1 is null",
-		`matches = [""]`:                          "must not be empty",
-		`matches = [unknown, "(a"]`:               "item 2 is not a valid RE2 pattern: missing closing )",
-		json("status", ""):                        "not an RFC 9535 JSONPath",
-		json("$.a", "min = 2\nmax = 1"):           "must not be above max",
+		``:                              "asserts nothing",
+		`equals = null`:                 "asserts nothing",
+		`contains = []`:                 "empty list",
+		`not_contains = ["a", ""]`:      "item 2 must not be empty",
+		`contains = [null]`:             "item 1 is null",
+		`matches = [""]`:                "must not be empty",
+		`matches = [unknown, "(a"]`:     "item 2 is not a valid RE2 pattern: missing closing )",
+		json("status", ""):              "not an RFC 9535 JSONPath",
+		json("$.a", "min = 2\nmax = 1"): "must not be above max",
 		json("$.a", "exists = false\nequals = 1"): "cannot be used with exists = false",
 	} {
 		if _, reading := read(t, config); len(reading.Problems) != 1 || !strings.Contains(reading.Problems[0].Message, want) {

@@ -17,8 +17,8 @@ import (
 // argument of every block, set or not, many times over, in search of validators,
 // defaults and plan modifiers. We have none, and it took longer than the checks.
 type server struct {
-	tfprotov6.ProviderServerWithActions //nolint:staticcheck // Nothing has replaced it yet.
-	resources                           map[string]checkResource
+	tfprotov6.ProviderServerWithActions
+	resources map[string]checkResource
 }
 
 // NewServer returns the provider, whose checks connect through pool.
@@ -27,7 +27,7 @@ func NewServer(version string, pool *transport.Pool) tfprotov6.ProviderServer {
 	for _, kind := range checks.Kinds {
 		p.resources[kind.TypeName()] = newCheckResource(newForm(p, kind, checks.AsResource))
 	}
-	framework, _ := providerserver.NewProtocol6(p)().(tfprotov6.ProviderServerWithActions) //nolint:staticcheck // As above.
+	framework, _ := providerserver.NewProtocol6(p)().(tfprotov6.ProviderServerWithActions) //nolint:staticcheck // Nothing has replaced it yet.
 	return server{framework, p.resources}
 }
 

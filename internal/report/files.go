@@ -20,7 +20,7 @@ var formats = []struct {
 // Write replaces the report files of the check with the given id. A reader sees
 // each file whole, old or new.
 func Write(dir, id string, run Run) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // A metrics exporter reads these as another user.
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for _, format := range formats {

@@ -107,7 +107,7 @@ func (r *run) wait(ctx context.Context) (int, error) {
 		select {
 		case err := <-done:
 			pending--
-			if refused, ok := errors.AsType[refusedOutput](err); ok {
+			if refused, ok := errors.AsType[refusedOutputError](err); ok {
 				return 0, refused.error
 			}
 			if _, ok := errors.AsType[*verdict.Advice](err); ok {

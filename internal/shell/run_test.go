@@ -77,7 +77,7 @@ func TestACommandThatNeverRanOrFinishedHasNoStatus(t *testing.T) {
 	forEachShell(t, func(t *testing.T, start Starter) {
 		t.Helper()
 		for want, command := range map[string]Command{
-			"working directory is missing": {Argv: []string{"true"}, Dir: "/no/such/directory"},
+			"working directory is missing":  {Argv: []string{"true"}, Dir: "/no/such/directory"},
 			"no-such-program was not found": {Argv: []string{"no-such-program"}},
 			"is not executable":             {Argv: []string{"/etc/passwd"}},
 			ErrUnfinished.Error():           {Argv: []string{"/bin/sh", "-c", "kill -KILL 0"}},

@@ -103,10 +103,10 @@ func (g guardedWriter) Write(p []byte) (int, error) {
 	}
 	n, err := g.to.Write(p)
 	if err != nil {
-		err = refusedOutput{err}
+		err = refusedOutputError{err}
 	}
 	return n, err
 }
 
-// refusedOutput is an error from the caller's writer, not from the host.
-type refusedOutput struct{ error }
+// refusedOutputError is an error from the caller's writer, not from the host.
+type refusedOutputError struct{ error }

@@ -2,7 +2,7 @@ package sshauth
 
 import (
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // The hash that the known_hosts format prescribes.
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"

@@ -77,7 +77,7 @@ func (v *Verifier) readKnownHosts(name string) error {
 		return nil
 	}
 	if _, noHome := usertext.ExpandHome(v.file()); noHome != nil && v.file() == DefaultKnownHosts {
-		return nil //nolint:nilerr // With no home directory there is no default file.
+		return nil // With no home directory there is no default file.
 	}
 	text, err := readFile(v.file())
 	if errors.Is(err, fs.ErrNotExist) && v.file() == DefaultKnownHosts {

@@ -8,7 +8,7 @@ import (
 func TestParseAddress(t *testing.T) {
 	for text, want := range map[string]string{
 		"Web-1.Internal":   "web-1.internal",
-		" 10.0.1.7\r\n":    "10.0.1.7",
+		"\t10.0.1.7\r\n":   "10.0.1.7",
 		"10.0.1.7:2222":    "10.0.1.7:2222",
 		"FD00:0::7":        "fd00::7",
 		"[fd00::7]":        "fd00::7",

@@ -89,7 +89,7 @@ func listenAsAgent(ctx context.Context, keys *sshauth.Agent) (Forwarded, error) 
 var privateLanes atomic.Int64
 
 func (c *connection) forwardAgent(ctx context.Context, keys *sshauth.Agent) (Forwarded, error) {
-	own, err := c.slot.inLane(scoutLane - int(privateLanes.Add(1))).acquire(ctx, c.parent)
+	own, err := c.slot.inLane(scoutLane-int(privateLanes.Add(1))).acquire(ctx, c.parent)
 	if err != nil {
 		return Forwarded{}, err
 	}

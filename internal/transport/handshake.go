@@ -90,7 +90,7 @@ func (s *slot) negotiate(ctx context.Context, via *connection, l *login) (*conne
 			if proxy, ok := raw.(*proxyProcess); ok {
 				return nil, proxy.failure()
 			}
-			if drops++; drops > maxDrops || !sleep(ctx, rand.N(25*time.Millisecond<<drops)) { //nolint:gosec // Jitter.
+			if drops++; drops > maxDrops || !sleep(ctx, rand.N(25*time.Millisecond<<drops)) {
 				return nil, verdict.Advise("the port answered, but gave no SSH greeting",
 					"Check that this is the SSH port. A server that is past MaxStartups, or has banned this address, also hangs up like this.")
 			}

@@ -18,7 +18,7 @@ var (
 )
 
 func shellCommand(commandLine string) *exec.Cmd {
-	cmd := exec.Command("/bin/sh", "-c", commandLine) //nolint:noctx // It is ended with its children, not by a context.
+	cmd := exec.Command("/bin/sh", "-c", commandLine)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
 }

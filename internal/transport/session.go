@@ -74,7 +74,7 @@ func (c *connection) start(ctx context.Context, commandLine string) (shell.Sessi
 		} else if !errors.Is(err, errSessionsFull) {
 			return session, err
 		}
-		if rejections > maxRejections || !sleep(ctx, 20*time.Millisecond+rand.N(60*time.Millisecond)) { //nolint:gosec // Jitter.
+		if rejections > maxRejections || !sleep(ctx, 20*time.Millisecond+rand.N(60*time.Millisecond)) {
 			return shell.Session{}, c.slot.hop.blame(err)
 		}
 	}

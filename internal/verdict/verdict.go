@@ -69,7 +69,7 @@ func (f Finding) WithHint(hint string) Finding {
 }
 
 // Advice is an error that knows what should happen next.
-type Advice struct {
+type Advice struct { //nolint:errname // It reads better where it is made.
 	Err        error
 	Hint       string        // What the user can do, as a sentence.
 	Final      bool          // Trying again cannot help.

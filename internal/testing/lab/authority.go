@@ -11,6 +11,7 @@ import (
 	"encoding/pem"
 	"net"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -89,11 +90,7 @@ func SelfSigned(t testing.TB, names ...string) Certificate {
 
 // TLSBlock returns a tls block of HCL that trusts the authority, with any extra lines inside it.
 func (a *Authority) TLSBlock(extra ...string) string {
-	block := "tls {\nca_cert_pem = <<PEM\n" + a.PEM + "PEM\n"
-	for _, line := range extra {
-		block += line + "\n"
-	}
-	return block + "}\n"
+	return "tls {\nca_cert_pem = <<PEM\n" + a.PEM + "PEM\n" + strings.Join(extra, "\n") + "\n}\n"
 }
 
 // ClientArguments returns the lines of a tls block that show the certificate to a server.
