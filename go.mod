@@ -21,7 +21,6 @@ require (
 	github.com/hashicorp/terraform-plugin-log v0.11.0
 	github.com/hashicorp/terraform-plugin-testing v1.16.0
 	github.com/jackc/pgx/v5 v5.13.0
-	github.com/knqyf263/go-apk-version v0.0.0-20200609155635-041fdbb8563f
 	github.com/knqyf263/go-rpm-version v0.0.0-20260811110310-1815e1f1b790
 	github.com/miekg/dns v1.1.73
 	github.com/prometheus/client_model v0.6.3
@@ -39,6 +38,7 @@ require (
 	golang.org/x/tools v0.52.0
 	google.golang.org/grpc v1.79.3
 	pault.ag/go/debian v0.21.4
+	pgregory.net/rapid v1.3.0
 )
 
 require (

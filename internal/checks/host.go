@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -62,12 +63,14 @@ type hostCheck struct {
 	// ownTimeouts is set if an attempt is as long as the whole check, for the sake
 	// of its commands. All else then keeps to the usual length.
 	ownTimeouts bool
-	// commandsLast keeps the commands' processes from being counted.
+	// commandsLast keeps the commands' processes from being counted, and a wrong
+	// sudo password from being tried so often that the account is locked.
 	commandsLast bool
 }
 
 func readHost(s *setup) probe {
 	h := &hostCheck{sudo: s.runOnHosts()}
+	h.commandsLast = h.sudo.Password != ""
 	var all []args.Presence
 	for _, kind := range hostBlocks {
 		blocks := args.Many(s.Block, kind.name, kind.doc, func(b *args.Block) factBlock { return kind.read(b, &h.query) })
@@ -109,11 +112,7 @@ func (h *hostCheck) run(ctx context.Context, at target) verdict.Attempt {
 	beside.Go(func() {
 		requests = runAll(h.requests, dialsAtOnce, func(r httpCheck) verdict.Attempt { return runHTTPBlock(brief, at, r) })
 	})
-	runCommands := func() {
-		commands = runAll(h.commands, commandsAtOnce, func(c commandBlock) verdict.Attempt {
-			return within(c.subject, c.run(ctx, at.machine, h.sudo))
-		})
-	}
+	runCommands := func() { commands = h.runCommands(ctx, at) }
 	if !h.commandsLast {
 		beside.Go(runCommands)
 	}
@@ -125,6 +124,16 @@ func (h *hostCheck) run(ctx context.Context, at target) verdict.Attempt {
 	return combine(slices.Concat([]verdict.Attempt{gathered}, connects, requests, commands))
 }
 
+func (h *hostCheck) runCommands(ctx context.Context, at target) (attempts []verdict.Attempt) {
+	run := func(c commandBlock) verdict.Attempt { return within(c.subject, c.run(ctx, at.machine, h.sudo)) }
+	if h.sudo.Password != "" && len(h.blocks) == 0 && len(h.commands) > 0 {
+		if attempts = append(attempts, run(h.commands[0])); attempts[0].Final {
+			return attempts
+		}
+	}
+	return append(attempts, runAll(h.commands[len(attempts):], commandsAtOnce, run)...)
+}
+
 func (h *hostCheck) judgeFacts(ctx context.Context, at target) verdict.Attempt {
 	var attempt verdict.Attempt
 	if len(h.blocks) == 0 {
@@ -133,6 +142,10 @@ func (h *hostCheck) judgeFacts(ctx context.Context, at target) verdict.Attempt {
 	answers, err := h.query.Gather(ctx, func(ctx context.Context, command shell.Command) (int, error) {
 		return at.machine.Run(ctx, h.sudo, command)
 	})
+	if errors.Is(err, verdict.ErrAttemptTimeout) {
+		err = verdict.Advise("the host had not answered when attempt_timeout passed",
+			"Raise attempt_timeout if the host is slow or files are large. A dead network mount or user directory holds up all answers.")
+	}
 	if err != nil {
 		return verdict.Aborted("gathering facts", err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
@@ -33,6 +34,9 @@ func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
 				return
 			}
 			for _, route := range routes {
+				if route.Interface == "" && !args.AllAbsent(gateway, device) {
+					state.Err = verdict.Advise("ip does not show the route's next hops", "Install iproute2 on the host.")
+				}
 				hops = append(hops, "one"+describeHop(route))
 				if (gateway.Absent() || route.Gateway == gateway.Value) && (device.Absent() || route.Interface == device.Value) {
 					state.Yes, state.No = state.Yes || !route.Dead, false

@@ -30,7 +30,7 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 	})
 	running := b.Bool("running", "Whether it must run. One that is starting or stopping satisfies neither value. "+
 		"Nor does a unit that is `active (exited)` and so runs nothing, unless `properties` has `SubState = \"exited\"`.").Default(true)
-	enabled := b.Bool("enabled", "Whether it must be set to start at boot.")
+	enabled := b.Bool("enabled", "Whether it must be enabled to start at boot; `enabled-runtime` is not. Of a `static` unit that others start, it cannot be told.")
 	properties := args.CheckEntries(b.Map("properties", "Exact values of systemd's properties, as `systemctl show` prints them: `{ User = \"app\", Restart = \"always\" }`."), func(key, _ string) error {
 		if checkPropertyName(key) != nil {
 			return fmt.Errorf("has the key %q, but a property's name is letters and digits, such as MainPID", key)

@@ -27,14 +27,14 @@ func (q *Query) Module(name string) Fact[State] {
 	sysfs := q.Stat("/sys/module")
 	return func(a *Answers) (State, error) {
 		modules, err := listed(a)
-		if state, found := modules[name]; found || err != nil {
+		if state, found := modules.byName[name]; found || err != nil {
 			return state, err
 		}
 		if _, err := inSysfs(a); !errors.Is(err, ErrMissing) {
 			return stateOf(true, "built in"), err
 		}
-		if _, err := sysfs(a); err != nil {
-			return State{}, errors.New("/sys/module cannot be seen")
+		if _, err := sysfs(a); err != nil && !modules.canLoad {
+			return State{}, errors.New("neither /proc/modules nor /sys/module can be seen")
 		}
 		return stateOf(false, "not loaded"), nil
 	}
@@ -42,14 +42,20 @@ func (q *Query) Module(name string) Fact[State] {
 
 func foldModule(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
+type moduleTable struct {
+	byName map[string]State
+	canLoad bool
+}
+
 // A kernel that cannot load modules has no /proc/modules. /sys/module shows only
 // those built-in modules that have parameters or a version.
-var moduleTopic = topic[map[string]State]{
+var moduleTopic = topic[moduleTable]{
 	source: source{function: "list_modules", code: `list_modules() {
 	for path in /lib/modules/"$(uname -r)"/modules.builtin /proc/modules; do ! [ -e "$path" ] || cat "$path"; end; done
+	[ -e /proc/modules ]; end
 }
 `},
-	read: func(r reply) ([]answer[map[string]State], error) {
+	read: func(r reply) ([]answer[moduleTable], error) {
 		builtIn, loaded := r.next(), r.next()
 		modules := map[string]State{}
 		for _, file := range builtIn.lines() {
@@ -63,6 +69,6 @@ var moduleTopic = topic[map[string]State]{
 		if err := builtIn.check("cat"); err != nil {
 			return nil, err
 		}
-		return only(modules), loaded.check("cat")
+		return only(moduleTable{modules, r.next().status == 0}), loaded.check("cat")
 	},
 }

@@ -2,9 +2,9 @@ package facts
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,12 +20,25 @@ type Mount struct {
 
 // Mount returns what is seen at a path, or [ErrMissing] if that is no mount
 // point. A mount that another one covers is not seen.
-func (q *Query) Mount(path string) Fact[Mount] { return mountTopic.ask(q, "", path) }
+func (q *Query) Mount(path string) Fact[Mount] {
+	listed, stat := mountTopic.ask(q, "", path), q.Stat(path)
+	return func(a *Answers) (Mount, error) {
+		mount, err := listed(a)
+		if errors.Is(err, ErrMissing) {
+			// A path that cannot be followed may lead to one that is listed.
+			_, statErr := stat(a)
+			err = cmp.Or(statErr, err)
+		}
+		return mount, err
+	}
+}
 
 // Entering a directory resolves its links, and brings on an automatic mount.
 var mountTopic = topic[Mount]{
 	source: source{function: "list_mounts", code: `list_mounts() {
-	for path do cd -P "$path" 2>/dev/null && printf %s "$PWD"; end; done
+	for path do
+		if cd -P "$path"; then printf '%s\n' "$PWD"; elif [ -e "$path" ]; then readlink -f "$path"; fi 2>/dev/null; end
+	done
 	cd /
 	cat /proc/self/mountinfo; end
 }
@@ -33,14 +46,15 @@ var mountTopic = topic[Mount]{
 	read: func(r reply) ([]answer[Mount], error) {
 		resolved := make([]string, len(r.keys))
 		for i, key := range r.keys {
-			resolved[i] = path.Clean(cmp.Or(r.next().text, key))
+			resolved[i] = path.Clean(cmp.Or(strings.TrimSuffix(r.next().text, "\n"), key))
 		}
-		output := r.next()
-		if err := output.check("cat"); err != nil {
-			return nil, err
-		}
-		tree, err := parseMounts(output.lines())
-		return each(resolved, tree.at), err
+		tree, err := parseMounts(r.next())
+		return each(resolved, func(path string) (Mount, error) {
+			if mount, isPoint := tree.holding(path); isPoint {
+				return mount, nil
+			}
+			return Mount{}, ErrMissing
+		}), err
 	},
 }
 
@@ -50,8 +64,11 @@ type mountTree map[attachment]Mount
 // attachment is a path within a parent mount, whose id is "" if it is not listed.
 type attachment struct{ parent, path string }
 
-func parseMounts(lines []string) (mountTree, error) {
-	listed := map[string]bool{}
+func parseMounts(mountinfo record) (mountTree, error) {
+	if err := mountinfo.check("cat"); err != nil {
+		return nil, err
+	}
+	lines, listed := mountinfo.lines(), map[string]bool{}
 	for _, line := range lines {
 		id, _, _ := strings.Cut(line, " ")
 		listed[id] = true
@@ -63,12 +80,10 @@ func parseMounts(lines []string) (mountTree, error) {
 		if len(own) < 6 || len(shared) < 3 {
 			return nil, errGarbled
 		}
-		options := strings.Split(own[5]+","+unescapeMount(shared[2]), ",")
-		if slices.Contains(options, "ro") { // In either list, it wins.
-			options = slices.DeleteFunc(options, func(option string) bool { return option == "rw" })
-		}
-		if i := slices.Index(options[min(1, len(options)):], options[0]); i >= 0 {
-			options = slices.Delete(options, i+1, i+2)
+		// Both lists begin with rw or ro, and ro wins.
+		options, more := strings.Split(own[5], ","), strings.Split(unescapeMount(shared[2]), ",")
+		if options = append(options, more[1:]...); more[0] == "ro" {
+			options[0] = "ro"
 		}
 		at := attachment{own[1], unescapeMount(own[4])}
 		if !listed[at.parent] || at.parent == own[0] {
@@ -88,25 +103,20 @@ func unescapeMount(text string) string {
 	})
 }
 
-// at walks down to a path as the kernel does, entering each mount on the way.
-func (t mountTree) at(target string) (Mount, error) {
-	var current Mount
-	entered := false
+// holding walks down to a path as the kernel does, entering each mount on the way.
+func (t mountTree) holding(target string) (current Mount, isPoint bool) {
 	for end := 1; end <= len(target); end++ {
 		if end > 1 && end < len(target) && target[end] != '/' {
 			continue
 		}
-		entered = false
+		isPoint = false
 		for range len(t) {
 			mount, found := t[attachment{current.id, target[:end]}]
 			if !found {
 				break
 			}
-			current, entered = mount, true
+			current, isPoint = mount, true
 		}
 	}
-	if !entered {
-		return Mount{}, ErrMissing
-	}
-	return current, nil
+	return current, isPoint
 }

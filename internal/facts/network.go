@@ -100,7 +100,7 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 // Route is one next hop of a route.
 type Route struct {
 	Gateway   netip.Addr // Not valid if the destination is on the link.
-	Interface string
+	Interface string // Empty if ip is BusyBox's, and the route has several next hops.
 	Dead      bool // Its link is down.
 }
 

@@ -18,19 +18,23 @@ type Listener struct {
 
 // Listening reports whether there is a listener on a "tcp" or "udp" port.
 func (q *Query) Listening(protocol string, port int) Fact[bool] {
-	return derive(q.rawListeners(protocol, port), func(all []Listener) (bool, error) { return len(all) > 0, nil })
+	ports := &socketTopic
+	if protocol == "tcp" {
+		ports = &tcpPortTopic
+	}
+	return derive(ports.ask(q, protocol, ""), func(byPort map[int][]Listener) (bool, error) { return len(byPort[port]) > 0, nil })
 }
 
 // Listeners returns those on a port.
 func (q *Query) Listeners(protocol string, port int) Fact[[]Listener] {
-	raw, littleEndian := q.rawListeners(protocol, port), byteOrderTopic.ask(q, "", "")
+	table, littleEndian := socketTopic.ask(q, protocol, ""), byteOrderTopic.ask(q, "", "")
 	return func(a *Answers) ([]Listener, error) {
 		swap, err := littleEndian(a)
 		if err != nil {
 			return nil, err
 		}
-		listeners, err := raw(a)
-		listeners = slices.Clone(listeners)
+		byPort, err := table(a)
+		listeners := slices.Clone(byPort[port])
 		for i, listener := range listeners {
 			bytes := listener.Address.AsSlice()
 			for word := range slices.Chunk(bytes, 4) {
@@ -45,40 +49,70 @@ func (q *Query) Listeners(protocol string, port int) Fact[[]Listener] {
 	}
 }
 
-// rawListeners gives addresses as the kernel prints them: in words of four bytes,
-// each in the host's own byte order.
-func (q *Query) rawListeners(protocol string, port int) Fact[[]Listener] {
-	return derive(socketTopic.ask(q, protocol, ""), func(byPort map[int][]Listener) ([]Listener, error) { return byPort[port], nil })
-}
-
-// There is no table for IPv6 if the kernel has none.
-var socketTopic = topic[map[int][]Listener]{
-	source: source{function: "list_listeners", code: `list_listeners() {
+// socketCode reads /proc, which has no table for IPv6 if the kernel has none.
+// Where addresses are not needed it tries ss first, which unlike /proc does not
+// walk past every connection. ss itself turns to /proc if it must.
+const socketCode = `list_listeners() {
 	state=0A; [ $1 = udp ] && state=07
 	set -- /proc/net/$1
 	[ -e ${1}6 ] && set -- $1 ${1}6
 	grep -hF ":0000 $state " "$@"; end
 }
-`},
+list_tcp_ports() { [ -r /proc/net/tcp ] && ss -ltn 2>/dev/null; end || list_listeners tcp; }
+`
+
+// socketTopic gives addresses as the kernel prints them: in words of four bytes,
+// each in the host's own byte order.
+var socketTopic = topic[map[int][]Listener]{
+	source: source{function: "list_listeners", code: socketCode},
+	read:   readSocketTable,
+}
+
+func readSocketTable(r reply) ([]answer[map[int][]Listener], error) {
+	output := r.next()
+	if output.status != 0 && output != (record{status: 1}) {
+		return nil, output.failure("grep")
+	}
+	byPort := map[int][]Listener{}
+	for _, line := range output.lines() {
+		fields := strings.Fields(line)
+		if len(fields) < 10 {
+			return nil, unexpected("grep", line)
+		}
+		addressText, portText, _ := strings.Cut(fields[1], ":")
+		bytes, _ := hex.DecodeString(addressText)
+		address, valid := netip.AddrFromSlice(bytes)
+		port, err := strconv.ParseUint(portText, 16, 16)
+		if !valid || err != nil {
+			return nil, unexpected("grep", line)
+		}
+		byPort[int(port)] = append(byPort[int(port)], Listener{address, fields[9]})
+	}
+	return only(byPort), nil
+}
+
+// tcpPortTopic gives listeners whose addresses are not to be used.
+var tcpPortTopic = topic[map[int][]Listener]{
+	source: source{function: "list_tcp_ports", code: socketCode},
 	read: func(r reply) ([]answer[map[int][]Listener], error) {
 		output := r.next()
-		if output.status != 0 && output != (record{status: 1}) {
-			return nil, output.failure("grep")
+		if output.status != 0 {
+			return readSocketTable(r)
+		}
+		if !strings.HasPrefix(output.text, "State ") {
+			return nil, errGarbled
 		}
 		byPort := map[int][]Listener{}
-		for _, line := range output.lines() {
+		for _, line := range output.lines()[1:] {
 			fields := strings.Fields(line)
-			if len(fields) < 10 {
-				return nil, unexpected("grep", line)
+			if len(fields) < 5 || fields[0] != "LISTEN" {
+				return nil, unexpected("ss", line)
 			}
-			addressText, portText, _ := strings.Cut(fields[1], ":")
-			bytes, _ := hex.DecodeString(addressText)
-			address, valid := netip.AddrFromSlice(bytes)
-			port, err := strconv.ParseUint(portText, 16, 16)
-			if !valid || err != nil {
-				return nil, unexpected("grep", line)
+			port, err := strconv.Atoi(fields[3][strings.LastIndexByte(fields[3], ':')+1:])
+			if err != nil {
+				return nil, unexpected("ss", line)
 			}
-			byPort[int(port)] = append(byPort[int(port)], Listener{address, fields[9]})
+			byPort[port] = append(byPort[port], Listener{})
 		}
 		return only(byPort), nil
 	},

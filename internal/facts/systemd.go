@@ -33,8 +33,8 @@ func readUnits(r reply) ([]answer[Service], error) {
 		}
 	}
 	units := strings.Split(strings.TrimSuffix(output.text, "\n"), "\n\n")
-	if len(units) != len(r.keys) {
-		return nil, errGarbled
+	if len(units) != len(r.keys) || !strings.Contains(units[0], "=") { // In a chroot it declines, with status 0.
+		return nil, unexpected("systemctl", strings.SplitN(output.text, "\n", 2)[0])
 	}
 	answers := make([]answer[Service], len(units))
 	for i, text := range units {

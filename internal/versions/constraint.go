@@ -39,9 +39,6 @@ func ParseConstraint(text string) (Constraint, error) {
 
 func (c Constraint) String() string { return c.text }
 
-// Empty reports whether there are no bounds.
-func (c Constraint) Empty() bool { return len(c.bounds) == 0 }
-
 // Check returns an error if a bound is no version in the order.
 func (c Constraint) Check(order Order) error {
 	for _, b := range c.bounds {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	pep440 "github.com/aquasecurity/go-pep440-version"
-	apk "github.com/knqyf263/go-apk-version"
 	rpm "github.com/knqyf263/go-rpm-version"
 	"golang.org/x/mod/semver"
 	debian "pault.ag/go/debian/version"
@@ -46,12 +45,6 @@ func compareDpkg(version, bound string) (int, error) {
 
 func compareRPM(version, bound string) (int, error) {
 	return rpm.NewVersion(trimLike(version, bound, ":", "-")).Compare(rpm.NewVersion(bound)), nil
-}
-
-func compareAPK(version, bound string) (int, error) {
-	a, errA := apk.NewVersion(trimLike(version, bound, ":", "-r"))
-	b, errB := apk.NewVersion(bound)
-	return a.Compare(b), cmp.Or(errA, errB)
 }
 
 func comparePip(version, bound string) (int, error) {

@@ -1,0 +1,103 @@
+package hosttest
+
+// busyBox returns a system that has BusyBox, its libraries and nothing else.
+func (s system) busyBox() system {
+	s.t.Helper()
+	return s.enclose(`
+		mount -t tmpfs -o mode=755 tmpfs root; mkdir root/bin root/etc root/root root/tmp
+		cp /bin/busybox root/bin; cp --parents $(ldd /bin/busybox | grep -o '/[^ ]*') root; cp /etc/passwd /etc/group root/etc
+		chroot root /bin/busybox --install -s /bin
+		printf '#!/bin/sh\nexec /bin/sh "$@"\n' >root/bin/bash; chmod +x root/bin/bash`)
+}
+
+// apkDatabase is in the format of /lib/apk/db/installed.
+const apkDatabase = `C:Q1O+PRmHaHMhVxN1mbGoD2W0Nc1ZE=
+P:musl
+V:1.2.4_git20230717-r4
+A:x86_64
+T:the musl c library (libc) implementation
+p:so:libc.musl-x86_64.so.1=1
+F:lib
+R:ld-musl-x86_64.so.1
+
+C:Q1Ef9gaHaHMhVxN1mbGoD2W0Nc1ZE=
+P:nginx-openrc
+V:1.24.0-r15
+D:nginx
+`
+
+func testBusyBox(s system) {
+	b := s.busyBox()
+	b.root.cannotTell(`package { name = "musl"; installed = false }`, "no database")
+	b.root.cannotTell(`service { name = "nginx"; running = false }`, "not booted by")
+	key := s.debian.Key.Public
+	b.shell(`
+		mkdir -p /lib/apk/db /var/spool/cron /etc/crontabs /root/.ssh /closed /ro; echo '` + apkDatabase + `' >/lib/apk/db/installed
+		printf 'ID=alpine\nVERSION_ID=3.19.1\n' >/etc/os-release; chmod 700 /closed; echo '` + key + `' >/root/.ssh/authorized_keys
+		ln -s /etc/crontabs /var/spool/cron/crontabs; echo '@daily job' >/etc/crontabs/root
+		mount -t tmpfs tmpfs /ro; touch /ro/file; chmod 777 /ro/file; mount -o remount,ro,noexec /ro`)
+	b.root.holds(
+		`package { name = "musl"; version = "> 1.2.4, < 1.2.10" }`,
+		`package { name = "nginx-openrc"; version = "1.24.0, > 1.24.0-r9" }`,
+		`package { name = "nginx"; installed = false }`,
+		`file { path = "/etc/passwd"; mode = "0644"; owner = "root"; readable_by = ["root"]; content { matches = ["^root:"] } }`,
+		`file { path = "/none"; exists = false }`,
+		`user { name = "root"; uid = 0; groups = ["root"]; authorized_keys = ["`+key+`"] }`,
+		`user { name = "none"; exists = false }`,
+		`group { name = "adm"; gid = 4 }`,
+		`port { number = 22; address = "0.0.0.0" }`,
+		`port { number = 1; listening = false }`,
+		`process { name = "nginx"; user = "www-data"; args_contain = ["worker"] }`,
+		`process { name = "none"; running = false }`,
+		`mount { path = "/"; filesystem = "tmpfs"; max_used_percent = 99 }`,
+		`sysctl { name = "kernel.ostype"; value = "Linux" }`,
+		`cron { entry = "@daily job"; user = "root" }`,
+		`system { os_id = "alpine"; os_version = ">= 3.9"; min_cpus = 1; min_memory_mib = 1 }`,
+	)
+	b.root.fails(`package { name = "musl"; version = "1.2.4" }`, "got 1.2.4_git20230717-r4")
+	b.plain.fails(`file { path = "/etc/passwd"; writable_by = ["plain"] }`)
+	b.plain.fails(`file { path = "/ro/file"; writable_by = ["plain"]; executable_by = ["plain"] }`, "writable_by", "executable_by")
+	b.plain.cannotTell(`file { path = "/closed/file"; exists = false }`, "permission denied")
+	testHostilePathsAs(b, "root") // This BusyBox has no su.
+}
+
+// testBash is for Red Hat, SUSE and Arch, whose /bin/sh is bash.
+func testBash(s system) {
+	c := s.copy()
+	c.shell(`ln -sf bash /bin/sh; rm /sbin/runuser; rm -rf /srv/h`)
+	testHostilePaths(c)
+	c.sudo.holds(
+		`package { name = "bash" }`, `user { name = "none"; exists = false }`, `port { number = 22 }`, `process { name = "cron" }`, `mount { path = "/proc" }`,
+		`service { name = "nginx"; running = false }`, `cron { entry = "@daily none"; exists = false }`, `interface { name = "lo" }`,
+	)
+	c.plain.cannotTell(`file { path = "/etc/shadow"; content { not_contains = ["root"] } }`, "permission denied")
+}
+
+// testMissingTools makes claims that would hold if silence were taken for an answer.
+func testMissingTools(s system) {
+	c := s.copy()
+	c.shell(`mkdir -p /run/tools /run/systemd/system; rm /bin/ss`)
+	for tool, blocks := range map[string][]string{
+		"stat":       {`file { path = "/etc/passwd"; exists = false }`},
+		"head":       {`file { path = "/etc/passwd"; content { not_contains = ["root"] } }`, `process { name = "cron"; running = false }`},
+		"grep":       {`port { number = 22; listening = false }`, `process { name = "cron"; running = false }`},
+		"cat":        {`mount { path = "/proc"; exists = false }`},
+		"ip":         {`interface { name = "lo"; exists = false }`, `route { destination = "default"; exists = false }`},
+		"dpkg-query": {`package { name = "bash"; installed = false }`},
+		"systemctl":  {`service { name = "cron"; running = false }`},
+		"sha256sum":  {`file { path = "/etc/passwd"; sha256 = "` + digest("") + `" }`},
+	} {
+		c.shell(`mv /usr/bin/` + tool + ` /run/tools`)
+		for _, block := range blocks {
+			c.root.cannotTell(block, tool+" was not found")
+		}
+		// Nor is a tool believed that is killed.
+		c.shell(`printf '#!/bin/sh\nkill -9 $$\n' >/usr/bin/` + tool + `; chmod +x /usr/bin/` + tool)
+		for _, block := range blocks {
+			c.root.cannotTell(block)
+		}
+		c.shell(`mv /run/tools/` + tool + ` /usr/bin`)
+	}
+	c.shell(`printf '#!/bin/sh\nexec sleep 1000\n' >/usr/bin/stat`)
+	c.root.cannotTell(`attempt_timeout = "3s"; file { path = "/none"; exists = false }`, "had not answered")
+}
