@@ -28,6 +28,8 @@ data "http" "health" {
 }`, arguments, retryArguments)
 }
 
+const mustPass = "lifecycle {\npostcondition {\ncondition = self.passed\nerror_message = self.report\n}\n}"
+
 const ourHTTP = `
 resource "validate_http" "health" {
   for_each = toset(local.hosts)
@@ -40,6 +42,13 @@ func BenchmarkPeersHTTP(b *testing.B) {
 	hosts := site{hosts: addressesOf(machine, 200)}.locals()
 	for _, form := range []struct{ name, config string }{
 		{"resources=200", ourHTTP},
+		{"data-sources=200", `
+data "validate_http" "health" {
+  for_each = toset(local.hosts)
+  url      = "http://${each.key}/health"
+  timeout  = "5m"
+  ` + mustPass + `
+}`},
 		{"hosts=200", "resource \"validate_http\" \"health\" {\nurl = \"http://app/health\"\nhosts = local.hosts\n}"},
 	} {
 		b.Run(form.name, func(b *testing.B) {

@@ -103,3 +103,18 @@ func BenchmarkLagSSH(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkLagInterrupt(b *testing.B) {
+	s, machine := newPlainSite(b, 1, "")
+	arrivals := machine.CountConnections(22)
+	p := ours(b, s.settings()+"resource \"validate_command\" \"slow\" {\n"+onAllHosts+"command = \"sleep 600\"\n}")
+	inTurns(b, contender{"validate", func() time.Duration {
+		before, apply := arrivals.Count(), p.StartApply()
+		lab.Eventually(b, "a login", func() bool { return arrivals.Count() > before })
+		time.Sleep(40 * roundTrip)
+		return timed(func() {
+			apply.Interrupt()
+			apply.Wait().Want(1, "was interrupted")
+		})
+	}})
+}

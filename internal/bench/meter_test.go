@@ -50,8 +50,7 @@ func (m metered) takeUsage(b *testing.B) (cpu time.Duration, peakMiB float64) {
 func measure(b *testing.B, settings, kind, arguments string) {
 	b.Helper()
 	resource := newMetered(b, settings+fmt.Sprintf("resource \"validate_%s\" \"it\" {\n%s\n}", kind, arguments))
-	data := newMetered(b, settings+fmt.Sprintf(
-		"data \"validate_%s\" \"it\" {\n%s\nlifecycle {\npostcondition {\ncondition = self.passed\nerror_message = self.report\n}\n}\n}", kind, arguments))
+	data := newMetered(b, settings+fmt.Sprintf("data \"validate_%s\" \"it\" {\n%s\n%s\n}", kind, arguments, mustPass))
 	action := newMetered(b, settings+fmt.Sprintf("action \"validate_%s\" \"it\" {\nconfig {\n%s\n}\n}", kind, arguments))
 	times := map[string][]time.Duration{}
 	note := func(name string, work func()) { times[name] = append(times[name], timed(work)) }

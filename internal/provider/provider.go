@@ -21,9 +21,12 @@ import (
 const Address = "registry.terraform.io/terraformprovidervalidate/validate"
 
 type validateProvider struct {
-	version   string
-	pool      *transport.Pool
-	resources map[string]checkResource // By type name.
+	version string
+	pool    *transport.Pool
+
+	// By type name.
+	resources   map[string]checkResource
+	dataSources map[string]checkDataSource
 
 	// Set by Configure, which Terraform calls before anything that reads them.
 	defaults  checks.Defaults
@@ -67,28 +70,24 @@ func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRe
 	p.defaults, p.reportDir = defaults, dir
 }
 
-func (p *validateProvider) Resources(context.Context) []func() resource.Resource {
-	var factories []func() resource.Resource
+func (p *validateProvider) Resources(context.Context) (factories []func() resource.Resource) {
 	for _, r := range p.resources {
 		factories = append(factories, func() resource.Resource { return r })
 	}
 	return factories
 }
 
-func (p *validateProvider) DataSources(context.Context) []func() datasource.DataSource {
-	kinds := forEachKind(p, checks.AsDataSource, func(f form) datasource.DataSource { return checkDataSource{f} })
-	return append(kinds, func() datasource.DataSource { return inventoryDataSource{p} })
+func (p *validateProvider) DataSources(context.Context) (factories []func() datasource.DataSource) {
+	for _, d := range p.dataSources {
+		factories = append(factories, func() datasource.DataSource { return d })
+	}
+	return append(factories, func() datasource.DataSource { return inventoryDataSource{p} })
 }
 
-func (p *validateProvider) Actions(context.Context) []func() action.Action {
-	return forEachKind(p, checks.AsAction, func(f form) action.Action { return checkAction{f} })
-}
-
-func forEachKind[T any](p *validateProvider, use checks.Use, offer func(form) T) []func() T {
-	var factories []func() T
+func (p *validateProvider) Actions(context.Context) (factories []func() action.Action) {
 	for _, kind := range checks.Kinds {
-		offered := offer(newForm(p, kind, use))
-		factories = append(factories, func() T { return offered })
+		a := checkAction{newForm(p, kind, checks.AsAction)}
+		factories = append(factories, func() action.Action { return a })
 	}
 	return factories
 }
