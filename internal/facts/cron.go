@@ -55,7 +55,7 @@ var errOthersCrontabs = verdict.Advise("only root can read other users' crontabs
 // Each file gives three records: its path, its mode and owner, and its text.
 var cronTopic = topic[crontabs]{
 	source: source{function: "list_crontabs", code: fmt.Sprintf(`list_crontabs() {
-	[ -e /etc/debian_version ]; end
+	if [ /usr/sbin/crond -ef /bin/busybox ]; then printf busybox; elif [ -e /etc/debian_version ]; then printf debian; fi; end
 	! [ -e /etc/cron.d ] || { [ -r /etc/cron.d ] && [ -x /etc/cron.d ]; }; end
 	set -- /etc/crontab /etc/cron.d/*
 	if [ "$(id -u)" = 0 ]; then
@@ -74,7 +74,7 @@ var cronTopic = topic[crontabs]{
 }
 `, match.MaxText+1)},
 	read: func(r reply) ([]answer[crontabs], error) {
-		debian, listed, self, own := r.next().status == 0, r.next(), r.next(), r.next()
+		flavour, listed, self, own := r.next().text, r.next(), r.next(), r.next()
 		all := crontabs{byEntry: map[string][]CronJob{}, onlyOf: strings.TrimSpace(self.text)}
 		if err := self.check("id"); err != nil {
 			return nil, err
@@ -94,7 +94,7 @@ var cronTopic = topic[crontabs]{
 				all.doubt = verdict.Advise(verdict.Quote(file)+" cannot be read", sudoHint)
 				continue
 			}
-			job := CronJob{Ignored: whyIgnored(file, stat.text, content.text, debian)}
+			job := CronJob{Ignored: whyIgnored(file, stat.text, content.text, flavour)}
 			if !strings.HasPrefix(file, "/etc/") {
 				job.User = path.Base(file)
 			}
@@ -134,12 +134,14 @@ var (
 	leftOverName   = regexp.MustCompile(`^#|(~|\.rpmsave|\.rpmorig|\.rpmnew)$`)
 )
 
-func whyIgnored(file, stat, text string, debian bool) string {
+func whyIgnored(file, stat, text, flavour string) string {
 	modeText, owner, _ := strings.Cut(strings.TrimSpace(stat), " ")
 	mode, _ := strconv.ParseUint(modeText, 8, 16)
-	system, name := strings.HasPrefix(file, "/etc/"), path.Base(file)
+	system, name, debian := strings.HasPrefix(file, "/etc/"), path.Base(file), flavour == "debian"
 	var reason string
 	switch {
+	case system && flavour == "busybox":
+		reason = "since it is BusyBox's"
 	case leftOverName.MatchString(name), system && debian && !debianCronName.MatchString(name):
 		reason = "for its name"
 	case system && owner != "0":

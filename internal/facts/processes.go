@@ -160,7 +160,7 @@ func readCommandLines(all map[int]*Process, parts []string) error {
 }
 
 // collectors returns the processes of every gathering that is under way: its
-// shells and their descendants, and the sudo and sshd that serve its session.
+// shells and their descendants, and the sudo and SSH server that serve its session.
 func collectors(all map[int]*Process) map[int]bool {
 	children := map[int][]int{}
 	for pid, p := range all {
@@ -186,6 +186,7 @@ func collectors(all map[int]*Process) map[int]bool {
 			} else if above.name == "sudo" || above.isSSHSession() {
 				ours[pid] = true
 			} else {
+				ours[pid] = above.name == "dropbear" // The session's own. Above it is the listener, which looks the same.
 				break
 			}
 		}

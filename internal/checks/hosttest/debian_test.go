@@ -104,9 +104,3 @@ func (s system) enclose(script string) system {
 	s.debian.WaitForPort(login.Port)
 	return newSystem(s.t, s.debian, login, directory+"/root")
 }
-
-// await waits until blocks hold.
-func (s system) await(blocks ...string) {
-	s.t.Helper()
-	s.root.provider.Run(s.t, "host", s.root.where+"interval = \"50ms\"\ntimeout = \"1m\"\n"+hcl(blocks...)).Holds()
-}

@@ -54,6 +54,12 @@ func (a auditor) holds(blocks ...string) {
 	a.check(blocks...).Holds()
 }
 
+// await waits until the blocks hold.
+func (a auditor) await(blocks ...string) {
+	a.t.Helper()
+	a.provider.Run(a.t, "host", a.where+hcl(append(blocks, `interval = "50ms"; timeout = "1m"`)...)).Holds()
+}
+
 // fails claims that a block is seen not to hold, with a message that has the texts.
 func (a auditor) fails(block string, texts ...string) {
 	a.t.Helper()

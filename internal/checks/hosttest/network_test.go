@@ -21,7 +21,7 @@ bind("127.0.0.1", 7005).listen(); bind("::", 7005).listen(); bind("::ffff:127.0.
 bind("127.0.0.1", 7007).connect(("127.0.0.1", 7001))
 bind("127.0.0.1", 7008, socket.SOCK_DGRAM).connect(("127.0.0.1", 7009)); bind("0.0.0.0", 7009, socket.SOCK_DGRAM)
 time.sleep(1000)' >/dev/null 2>&1 &`)
-	s.await(`port { number = 7009; protocol = "udp" }`)
+	s.root.await(`port { number = 7009; protocol = "udp" }`)
 	s.plain.holds(
 		`port { number = 7001; address = "127.0.0.1"; loopback_only = true }`,
 		`port { number = 7001; address = "[::1]" }`,
@@ -63,7 +63,7 @@ func testNetwork(s system) {
 		ip route add 192.0.2.128/26 nexthop via 198.51.100.2 nexthop via 198.51.100.3
 		ip route add 192.0.2.192/30 dev wire table 7; ip route add 2001:db8:1::/48 via 2001:db8::1
 		ip route replace default via 198.51.100.1 metric 9999`)
-	s.await(`interface { name = "wire"; up = true }`)
+	s.root.await(`interface { name = "wire"; up = true }`)
 	for _, a := range []auditor{s.plain, s.busyBox().root} {
 		a.holds(
 			`interface { name = "wire"; up = true; mtu = 1400; addresses = ["198.51.100.10", "198.51.100.10/24", "2001:DB8:0::10/64"] }`,

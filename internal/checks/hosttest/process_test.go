@@ -1,6 +1,11 @@
 package hosttest
 
-import "sync"
+import (
+"sync"
+"testing"
+
+"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+)
 
 func testProcesses(s system) {
 	s.shell(`
@@ -14,7 +19,7 @@ func testProcesses(s system) {
 		printf '#!/usr/bin/perl\nsleep 1000\n' >a-script-with-a-long-name; chmod +x a-script*; start ./a-script-with-a-long-name
 		start perl -e 'exec "./undead", "0" unless fork; sleep 1000'
 		start perl -e 'sleep 1000' $(seq 60000) last-word`)
-	s.await(`process { name = "worker"; min_count = 3 }`, `process { name = "title" }`, `process { name = "perl"; min_count = 2 }`,
+	s.root.await(`process { name = "worker"; min_count = 3 }`, `process { name = "title" }`, `process { name = "perl"; min_count = 2 }`,
 		`process { name = "a-script-with-a-long-name" }`, `command { command = "ps -C undead -o stat= | grep Z" }`)
 	for _, a := range []auditor{s.root, s.plain, s.sudo} {
 		a.holds(
@@ -43,9 +48,9 @@ func testProcesses(s system) {
 	a.cannotTell(`process { name = "hidden-name-that-is-long"; running = false }`, "15 bytes")
 	a.cannotTell(`process { name = "perl"; args_contain = ["last-word"]; running = false }`, "could not be read to its end")
 
-	// Neither the collector counts, nor a command beside it.
+	// Neither the collector counts, nor a command beside it. An earlier check's shell may take a moment to end.
 	for _, name := range []string{"sh", "sudo", "grep", "head", "tail"} {
-		s.sudo.holds(`process { name = "`+name+`"; running = false }`, `command { command = "tail -n 1 /proc/[0-9]*/stat || true" }`)
+		s.sudo.await(`process { name = "`+name+`"; running = false }`, `command { command = "tail -n 1 /proc/[0-9]*/stat || true" }`)
 	}
 	s.sudo.fails(`process { name = "sshd"; args_contain = ["admin"] }`)
 
@@ -53,10 +58,15 @@ func testProcesses(s system) {
 	s.shell(`printf '#!/bin/sh\nexec tail -f /dev/null\n' >/usr/local/bin/getent; chmod +x /usr/local/bin/getent`)
 	var other sync.WaitGroup
 	other.Go(func() { s.sudo.check(`group { name = "root" }`, `attempt_timeout = "1m"`).DoesNotPass() })
-	s.await(`command { command = "pgrep -x tail" }`)
-	a.holds(`process { name = "tail"; running = false }`, `process { name = "sudo"; running = false }`)
+	s.root.await(`command { command = "pgrep -x tail" }`)
+	a.await(`process { name = "tail"; running = false }`, `process { name = "sudo"; running = false }`)
 	s.shell(`rm /usr/local/bin/getent; kill $(pgrep -x tail)`)
 	other.Wait()
+}
+
+func TestDropbearsSessionDoesNotCount(t *testing.T) {
+	t.Parallel()
+	newAuditor(t, lab.NewMachine(t).StartDropbear().Login).holds(`process { name = "dropbear"; max_count = 1 }`)
 }
 
 func testHiddenProcesses(s system) {

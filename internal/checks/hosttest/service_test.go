@@ -24,7 +24,7 @@ func testSystemd(s system) {
 		ln -sf /dev/null masked.service; systemctl daemon-reload
 		systemctl start app app@one 'app@a\x2db' today unlinked removed once looping legacy; systemctl start broken || true
 		rm removed.service; systemctl daemon-reload`)
-	s.await(`service { name = "app" }`)
+	s.root.await(`service { name = "app" }`)
 	for _, a := range []auditor{s.root, s.plain} {
 		a.holds(
 			`service { name = "app"; enabled = true; properties = { User = "plain", Restart = "always", Group = "" } }`,
@@ -83,7 +83,7 @@ func testOpenRC(s system) {
 		rc-service --nodeps up start; rc-service --nodeps died start; kill $(cat /run/died.pid)
 		# OpenRC's own start-stop-daemon leaves this note, and Debian has another.
 		mkdir /run/openrc/daemons/died; printf 'exec=/bin/sleep\npidfile=/run/died.pid\n' >/run/openrc/daemons/died/001`)
-	c.await(`service { name = "died"; running = false }`)
+	c.root.await(`service { name = "died"; running = false }`)
 	c.root.holds(
 		`service { name = "up"; enabled = true }`,
 		`service { name = "down"; running = false; enabled = false }`,
@@ -110,7 +110,7 @@ func testSysV(s system) {
 	c.root.fails(`service { name = "nginx" }`, "not running")
 	c.plain.cannotTell(`service { name = "nginx"; running = false }`, "only root")
 	c.shell(`/etc/init.d/nginx start`)
-	c.await(`service { name = "nginx" }`)
+	c.root.await(`service { name = "nginx" }`)
 	c.root.cannotTell(`service { name = "nginx"; enabled = true }`, "not booted by")
 	c.root.cannotTell(`service { name = "other"; running = false }`, "not booted by")
 	c.root.cannotTell(`service { name = "mute" }`, "reports no status")

@@ -35,6 +35,7 @@ func testBusyBox(s system) {
 		mkdir -p /lib/apk/db /var/spool/cron /etc/crontabs /root/.ssh /closed /ro; echo '` + apkDatabase + `' >/lib/apk/db/installed
 		printf 'ID=alpine\nVERSION_ID=3.19.1\n' >/etc/os-release; chmod 700 /closed; echo '` + key + `' >/root/.ssh/authorized_keys
 		ln -s /etc/crontabs /var/spool/cron/crontabs; echo '@daily job' >/etc/crontabs/root
+		mkdir -p /usr/sbin; ln -s /bin/busybox /usr/sbin/crond; echo '@daily root unread' >/etc/crontab
 		mount -t tmpfs tmpfs /ro; touch /ro/file; chmod 777 /ro/file; mount -o remount,ro,noexec /ro`)
 	b.root.holds(
 		`package { name = "musl"; version = "> 1.2.4, < 1.2.10" }`,
@@ -55,6 +56,7 @@ func testBusyBox(s system) {
 		`system { os_id = "alpine"; os_version = ">= 3.9"; min_cpus = 1; min_memory_mib = 1 }`,
 	)
 	b.root.fails(`package { name = "musl"; version = "1.2.4" }`, "got 1.2.4_git20230717-r4")
+	b.root.fails(`cron { entry = "@daily unread" }`, "BusyBox")
 	b.plain.fails(`file { path = "/etc/passwd"; writable_by = ["plain"] }`)
 	b.plain.fails(`file { path = "/ro/file"; writable_by = ["plain"]; executable_by = ["plain"] }`, "writable_by", "executable_by")
 	b.plain.cannotTell(`file { path = "/closed/file"; exists = false }`, "permission denied")
