@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
@@ -17,13 +18,13 @@ func TestAccHostExamples(t *testing.T) {
 		"web_servers": fmt.Sprintf("{ i-1 = %q }", debian.Host), "private_addresses": fmt.Sprintf("[%q]", debian.Host),
 		"certificate_path": `"/etc/ssl/site.pem"`, "database_address": `"127.0.0.1"`, "release": `"v2"`,
 	}
-	config := "provider \"validate\" {\n" + debian.As(lab.SudoUser).SSHBlock() + "\n}\n"
+	blocks := []string{`provider "validate" {`, debian.As(lab.SudoUser).SSHBlock(), "}"}
 	for _, form := range []string{"resources", "data-sources", "actions"} {
 		if example, runs := examples[form+"/validate_host"]; runs {
-			config += example.call(func(name string) string { return values[name] })
+			blocks = append(blocks, example.call(func(name string) string { return values[name] }))
 		}
 	}
-	p.Configure(config)
+	p.Configure(strings.Join(blocks, "\n"))
 	p.WriteFile("examples/resources/validate_host/once_override.tf", `resource "validate_host" "web" { max_attempts = 1 }`)
 	p.Init()
 

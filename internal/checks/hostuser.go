@@ -3,7 +3,6 @@ package checks
 import (
 	"bytes"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 
@@ -16,13 +15,11 @@ import (
 // A number would be looked up as an id, and a hyphen taken for an option.
 var checkAccountName = nameRule(`([0-9]+[^0-9:,*?/\x00-\x1f]|[^0-9+~:,*?/\x00-\x20-])[^:,*?/\x00-\x1f]*`, "must be one name, not a number, pattern or list")
 
-const maxAccountID = min(math.MaxUint32, args.NoLimit)
-
 func readUserBlock(b *args.Block, q *facts.Query) factBlock {
 	name := b.Word("name", "The user's name.").Required().Check(checkAccountName).Value
 	exists := b.Bool("exists", "Whether the user must exist.").Default(true)
-	uid := b.Int("uid", "The user's number.", 0, maxAccountID)
-	gid := b.Int("gid", "The number of the primary group.", 0, maxAccountID)
+	uid := b.Int("uid", "The user's number.", 0, args.NoLimit)
+	gid := b.Int("gid", "The number of the primary group.", 0, args.NoLimit)
 	groups := readWords(b, "groups", "Names of groups that the user must be in, as the primary group or another. There may be more.", checkAccountName)
 	home := b.Word("home", "The home directory, as the account gives it.")
 	loginShell := b.Word("shell", "The login shell, as the account gives it.")

@@ -51,11 +51,11 @@ type frame struct {
 }
 
 func newFrame() frame {
-	disguise := "/."
+	steps := []string{"/."}
 	for _, random := range []byte(rand.Text()[:16]) {
-		disguise += [...]string{"//", "/.", "//.", "/./"}[random%4]
+		steps = append(steps, [...]string{"//", "/.", "//.", "/./"}[random%4])
 	}
-	return frame{marker: "@" + rand.Text(), disguise: disguise}
+	return frame{marker: "@" + rand.Text(), disguise: strings.Join(steps, "")}
 }
 
 // prologue defines "end", which closes a record with the last command's status,

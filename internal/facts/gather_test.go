@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 func needLinux(t testing.TB) {
+	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("facts are gathered from Linux only")
 	}
@@ -121,6 +122,7 @@ func errorOf[T any](fact Fact[T]) func(*Answers) error {
 }
 
 func newRecording(t testing.TB) recording {
+	t.Helper()
 	needLinux(t)
 	q := &Query{}
 	r := recording{query: q, frame: newFrame(), facts: []func(*Answers) error{
@@ -137,6 +139,7 @@ func newRecording(t testing.TB) recording {
 var anyIPv4, _ = ParsePrefix("0.0.0.0/0")
 
 func run(t testing.TB, q *Query, f frame) string {
+	t.Helper()
 	var output strings.Builder
 	if _, err := runHere(t.Context(), shell.Command{Argv: collector, Stdin: q.script(f), Stdout: &output}); err != nil {
 		t.Fatal(err)
@@ -217,7 +220,8 @@ func FuzzRecord(f *testing.F) {
 	f.Fuzz(func(t *testing.T, index uint8, text string, status uint8) {
 		records := r.records()
 		i := int(index) % len(records)
-		trailer := strings.Fields(records[i][strings.Index(records[i], r.frame.marker):])
+		_, last, _ := strings.Cut(records[i], r.frame.marker)
+		trailer := strings.Fields(r.frame.marker + last)
 		records[i] = fmt.Sprintf("%s%s %d\n", text, strings.Join(trailer[:3], " "), status)
 		answers, err := r.query.parse(r.frame, strings.Join(records, ""))
 		if err != nil {

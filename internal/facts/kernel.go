@@ -43,7 +43,7 @@ func (q *Query) Module(name string) Fact[State] {
 func foldModule(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
 type moduleTable struct {
-	byName map[string]State
+	byName  map[string]State
 	canLoad bool
 }
 

@@ -100,8 +100,8 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 // Route is one next hop of a route.
 type Route struct {
 	Gateway   netip.Addr // Not valid if the destination is on the link.
-	Interface string // Empty if ip is BusyBox's, and the route has several next hops.
-	Dead      bool // Its link is down.
+	Interface string     // Empty if ip is BusyBox's, and the route has several next hops.
+	Dead      bool       // Its link is down.
 }
 
 // Routes returns the next hops to exactly a destination, in the main table.

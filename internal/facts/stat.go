@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -95,7 +96,7 @@ func parseFileInfo(fields []string) (FileInfo, error) {
 		return Identity{id, name}
 	}
 	return FileInfo{
-		Type: fileTypes[numbers[0]>>12&0o17], Mode: int(numbers[0] & 0o7777), Size: int(numbers[1]),
+		Type: fileTypes[numbers[0]>>12&0o17], Mode: int(numbers[0] & 0o7777), Size: int(min(numbers[1], math.MaxInt)),
 		Owner: identity(numbers[2], fields[6]), Group: identity(numbers[3], fields[7]),
 		Device: fmt.Sprintf("%d:%d", numbers[4], numbers[5]),
 	}, nil

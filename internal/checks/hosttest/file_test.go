@@ -118,17 +118,17 @@ func testHostilePathsAs(s system, reader string) {
 		"a b", "trailing ", "it's", `q"q`, "$(touch ran)", "`touch ran`", ";touch ran", "*", "[a]", "-rf", `back\slash`, "%s%n", "tab\tbed", "ünï",
 		"two\nlines", "x\nstat: y: No such file or directory\nz", "a <==\nb", "colon:0:0", "\x01\x7f", "a: Permission denied",
 	}
-	script := "mkdir -p /srv/h; cd /srv/h\n"
+	var script strings.Builder
 	var blocks []string
 	for _, name := range names {
-		script += fmt.Sprintf("printf %%s %[1]s >./%[1]s; ln -s -- %[1]s ./link-%[1]s\n", shellescape.Quote(name))
+		fmt.Fprintf(&script, "printf %%s %[1]s >./%[1]s; ln -s -- %[1]s ./link-%[1]s\n", shellescape.Quote(name))
 		blocks = append(blocks,
 			fmt.Sprintf("file {\npath = %s\nmin_size = %d\nmax_size = %[2]d\nsha256 = %q\nreadable_by = [%q]\ncontent {\nequals = %s\n}\n}",
 				checktest.Quote("/srv/h/"+name), len(name), digest(name), reader, checktest.Quote(name)),
 			fmt.Sprintf("file {\npath = %s\nlink_target = %s\n}", checktest.Quote("/srv/h/link-"+name), checktest.Quote(name)),
 			fmt.Sprintf("file {\npath = %s\nexists = false\n}", checktest.Quote("/srv/h/no-"+name)))
 	}
-	s.shell(script)
+	s.shell("mkdir -p /srv/h; cd /srv/h\n" + script.String())
 	s.root.holds(blocks...)
 	s.shell(`[ ! -e /ran ] && [ ! -e ~/ran ] && [ ! -e /srv/h/ran ]`)
 }
@@ -137,14 +137,14 @@ func testCertificates(s system) {
 	authority := lab.NewAuthority(s.t, "Root").Intermediate("Issuer", lab.Validity{})
 	good := authority.Issue("*.example.com")
 	expired := authority.IssueFor(lab.Validity{From: time.Now().Add(-48 * time.Hour), Until: time.Now().Add(-time.Hour)}, "old.example.com")
-	script := "mkdir /srv/c; cd /srv/c\n"
+	var script strings.Builder
 	for name, content := range map[string]string{
 		"chain": good.ChainPEM, "der": string(good.Raw), "with-key": good.KeyPEM + good.PEM, "key": good.KeyPEM, "expired": expired.ChainPEM,
 		"windows": "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(good.PEM), "\n", "\r\n"), "damaged": strings.Replace(good.ChainPEM, "\nMII", "\n!II", 1),
 	} {
-		script += fmt.Sprintf("echo %s | base64 -d >%s\n", base64.StdEncoding.EncodeToString([]byte(content)), name)
+		fmt.Fprintf(&script, "echo %s | base64 -d >%s\n", base64.StdEncoding.EncodeToString([]byte(content)), name)
 	}
-	s.shell(script + "chmod 600 with-key")
+	s.shell("mkdir /srv/c; cd /srv/c\n" + script.String() + "chmod 600 with-key")
 	for _, name := range []string{"chain", "der", "with-key", "windows"} {
 		s.root.holds(`certificate { path = "/srv/c/` + name + `"; min_days_valid = 89; dns_names = ["www.example.com"]; issuer = "Issuer" }`)
 	}

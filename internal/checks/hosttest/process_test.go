@@ -1,10 +1,10 @@
 package hosttest
 
 import (
-"sync"
-"testing"
+	"sync"
+	"testing"
 
-"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )
 
 func testProcesses(s system) {

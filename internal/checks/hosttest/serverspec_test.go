@@ -46,13 +46,13 @@ var ordinaryClaims = []struct{ resource, matcher, block string }{
 
 func testServerspecAgrees(s system) {
 	t, d := s.t, s.debian
-	spec := fmt.Sprintf("require 'serverspec'\nset :backend, :ssh\nset :disable_sudo, true\nset :host, %q\n"+
+	spec := fmt.Appendf(nil, "require 'serverspec'\nset :backend, :ssh\nset :disable_sudo, true\nset :host, %q\n"+
 		"set :ssh_options, user: 'root', keys: [%q], config: false, use_agent: false, verify_host_key: :never\n", d.Host, d.Key.File)
 	for _, claim := range ordinaryClaims {
-		spec += fmt.Sprintf("describe(%s) { it { %s } }\n", claim.resource, claim.matcher)
+		spec = fmt.Appendf(spec, "describe(%s) { it { %s } }\n", claim.resource, claim.matcher)
 	}
 	file := filepath.Join(t.TempDir(), "claims_spec.rb")
-	if err := os.WriteFile(file, []byte(spec), 0o600); err != nil {
+	if err := os.WriteFile(file, spec, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	lab.Need(t, "serverspec-init")
