@@ -43,6 +43,9 @@ type Check struct {
 	secrets   []string
 }
 
+// HostCount returns how many different hosts are known to be checked.
+func (c *Check) HostCount() int { return len(c.hosts) }
+
 // setup is what a kind's read function works with.
 type setup struct {
 	*args.Block

@@ -13,8 +13,8 @@ import (
 )
 
 // onHost returns the arguments that run a check on a server.
-func onHost(login lab.Login, sshLines ...string) string {
-	return fmt.Sprintf("host = %q\n%s\n", login.Host, login.SSHBlock(sshLines...))
+func onHost(login lab.Login) string {
+	return fmt.Sprintf("host = %q\n%s\n", login.Host, login.SSHBlock())
 }
 
 // forEachWayToRun calls test with the arguments for this machine, OpenSSH and Dropbear.

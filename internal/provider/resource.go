@@ -65,7 +65,7 @@ func (r checkResource) plan(ctx context.Context, config, state args.Value, last 
 			replace = append(replace, attributePath("id"))
 		}
 	}
-	return replace, append(diags, inputErrors(check)...)
+	return replace, slices.Concat(diags, inputErrors(check), fleetWarnings(r.kind, check))
 }
 
 func (r checkResource) changedArguments(config, state args.Value, except string) []*tftypes.AttributePath {

@@ -1,9 +1,13 @@
 package provider
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
@@ -24,6 +28,19 @@ func resultFields(kind checks.Kind) []*args.Field {
 			}, kind.Observed),
 		},
 	}
+}
+
+// slowFleet is the size from which each plan takes Terraform over ten seconds. It
+// compares every value in "observed" with the path of every sensitive one, null or not.
+const slowFleet = 1000
+
+func fleetWarnings(kind checks.Kind, check *checks.Check) (diags diag.Diagnostics) {
+	if check.HostCount() > slowFleet && slices.ContainsFunc(kind.Observed, func(f *args.Field) bool { return f.Secret }) {
+		diags.AddAttributeWarning(path.Root("hosts"), check.Label+" will make later plans slow",
+			fmt.Sprintf("Terraform's work on a check's results grows with the square of its hosts, and this has %d. "+
+				"Split them among several checks, with count over chunklist(hosts, 100).", check.HostCount()))
+	}
+	return diags
 }
 
 func resultValues(id string, result checks.Result) map[string]args.Value {
