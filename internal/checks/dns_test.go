@@ -105,6 +105,7 @@ key TXT "` + strings.Repeat("k", 255) + `" "end"
 
 func TestDNSAsksTheResolverOfTheMachineThatDials(t *testing.T) {
 	t.Parallel()
+	lab.NeedIsolation(t) // Or this would ask the real resolver.
 	const config = "name = \"db.private.test\"\n"
 	checktest.Once(t, "dns", config).Fails("A from 127.0.0.53 want a record got no such name")
 	checktest.Once(t, "dns", config+"authoritative = true\nexists = false").CannotTell("knows no zone")
