@@ -102,18 +102,18 @@ func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool)
 		j.equals(*m.equals)
 	}
 	for i, want := range m.contains {
-		j.presence("contains", i, true, strings.Contains(j.text, want), verdict.Quote(want))
+		j.presence("contains", i, true, j.find(want), verdict.Quote(want))
 	}
 	for i, unwanted := range m.notContains {
-		j.presence("not_contains", i, false, strings.Contains(j.text, unwanted), verdict.Quote(unwanted))
+		j.presence("not_contains", i, false, j.find(unwanted), verdict.Quote(unwanted))
 	}
 	if len(m.matches)+len(m.notMatches) > 0 {
 		lines := plainLines(j.text)
 		for i, p := range m.matches {
-			j.presence("matches", i, true, p.match(j.text, lines), "a match of "+p.String())
+			j.presence("matches", i, true, p.find(j.text, lines), "a match of "+p.String())
 		}
 		for i, p := range m.notMatches {
-			j.presence("not_matches", i, false, p.match(j.text, lines), "match of "+p.String())
+			j.presence("not_matches", i, false, p.find(j.text, lines), "match of "+p.String())
 		}
 	}
 	for i, assertion := range m.json {
@@ -156,10 +156,43 @@ func (j *judgement) equals(want string) {
 	j.add("equals", finding)
 }
 
-func (j *judgement) presence(argument string, index int, wanted, found bool, what string) {
-	finding := verdict.Judge("", found, what, "none")
-	if !wanted {
-		finding = verdict.Judge("", !found, "no "+what, "one")
+// sighting says whether a text holds what was looked for.
+type sighting uint8
+
+const (
+	unseen sighting = iota
+	seen
+	// seenButForLineEnds proves neither presence nor absence: a heredoc has the
+	// line ends of the file that it was saved in, whatever its author meant.
+	seenButForLineEnds
+)
+
+func (j *judgement) find(literal string) sighting {
+	switch {
+	case strings.Contains(j.text, literal):
+		return seen
+	case mayBeHeredoc(literal) && strings.Contains(withLF(j.text), withLF(literal)):
+		return seenButForLineEnds
+	}
+	return unseen
+}
+
+// mayBeHeredoc is false of line ends alone, which can only be meant as they are.
+func mayBeHeredoc(text string) bool {
+	return strings.Contains(text, "\n") && strings.TrimSpace(text) != ""
+}
+
+func (j *judgement) presence(argument string, index int, wanted bool, found sighting, what string) {
+	finding := verdict.Judge("", found == seen, what, "none")
+	switch {
+	case wanted:
+	case found == seenButForLineEnds:
+		finding = verdict.Undecided("", fmt.Errorf("%s[%d] is there, but with other line ends", argument, index))
+	default:
+		finding = verdict.Judge("", found == unseen, "no "+what, "one")
+	}
+	if found == seenButForLineEnds {
+		finding.Hint = `The text has it, but for CRLF in place of LF or the reverse. A heredoc has the line ends of its file. A pattern can spell them out, as "\\r\\n" or "\\r?\\n".`
 	}
 	j.add(fmt.Sprintf("%s[%d]", argument, index), finding)
 }
@@ -173,12 +206,15 @@ func trimLineEnd(text string) string {
 
 // plainLines returns text as patterns see it. RE2's $ does not match before
 // CR, so on CRLF text not_matches would pass with the forbidden line present.
-func plainLines(text string) string { return strings.ReplaceAll(trimLineEnd(text), "\r\n", "\n") }
+func plainLines(text string) string { return withLF(trimLineEnd(text)) }
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 type pattern struct {
 	source   string
 	compiled *regexp.Regexp
-	seesEnds bool // It spells out line ends, so it is tried on the untouched text too.
+	seesEnds bool           // It spells out line ends, so it is tried on the untouched text too.
+	withLF   *regexp.Regexp // Nil unless it may be a heredoc.
 }
 
 var lineEnd = regexp.MustCompile(`[\r\n]|\\[rn]|\\x0[aAdD]`)
@@ -189,7 +225,11 @@ func readPatterns(b *args.Block, name, doc string) args.Arg[[]pattern] {
 		if invalid, ok := errors.AsType[*syntax.Error](err); ok {
 			return pattern{}, fmt.Errorf("is not a valid RE2 pattern: %s. For literal text, use contains", invalid.Code)
 		}
-		return pattern{source: source, compiled: compiled, seesEnds: lineEnd.MatchString(source)}, err
+		p := pattern{source: source, compiled: compiled, seesEnds: lineEnd.MatchString(source)}
+		if err == nil && mayBeHeredoc(source) {
+			p.withLF, err = regexp.Compile("(?m)" + withLF(source))
+		}
+		return p, err
 	})
 }
 
@@ -197,4 +237,14 @@ func (p pattern) String() string { return "/" + p.source + "/" }
 
 func (p pattern) match(text, lines string) bool {
 	return p.compiled.MatchString(lines) || p.seesEnds && p.compiled.MatchString(text)
+}
+
+func (p pattern) find(text, lines string) sighting {
+	switch {
+	case p.match(text, lines):
+		return seen
+	case p.withLF != nil && p.withLF.MatchString(withLF(text)):
+		return seenButForLineEnds
+	}
+	return unseen
 }

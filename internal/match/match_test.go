@@ -138,3 +138,28 @@ func TestBadMatchersAreRejected(t *testing.T) {
 		t.Errorf("an unknown value should wait for apply: %+v", reading)
 	}
 }
+
+func TestOtherLineEndsProveNothing(t *testing.T) {
+	for _, c := range []struct {
+		config, text string
+		want         verdict.Outcome
+		hinted       bool
+	}{
+		{`not_contains = ["a\r\nb\r\n"]`, "a\nb\n", verdict.CannotTell, true},
+		{`not_contains = ["a\nb"]`, "a\r\nb\r\n", verdict.CannotTell, true},
+		{`not_matches = ["^a\r\n"]`, "a\nb\n", verdict.CannotTell, true},
+		{`not_matches = ["^b\n"]`, "a\r\nb\r\n", verdict.CannotTell, true},
+		{`contains = ["a\r\nb"]`, "a\nb\n", verdict.Fails, true},
+		{`matches = ["a\r\nb"]`, "a\nb\n", verdict.Fails, true},
+		{`not_contains = ["a\r\nc"]`, "a\nb\n", verdict.Holds, false},
+		{`not_contains = ["\r\n"]`, "a\nb\n", verdict.Holds, false},
+		{`not_matches = ["a\\r\\n"]`, "a\nb\n", verdict.Holds, false},
+		{`not_contains = ["a\r\nb"]`, "a\r\nb", verdict.Fails, false},
+	} {
+		matcher, _ := read(t, c.config)
+		findings, _ := matcher.Judge("body", c.text)
+		if got := findings[0]; got.Outcome != c.want || strings.Contains(got.Hint, "CRLF") != c.hinted {
+			t.Errorf("%s on %q: %+v", c.config, c.text, got)
+		}
+	}
+}
