@@ -37,6 +37,9 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
+// NotFound is the status of a shell that did not find a program.
+const NotFound = 127
+
 // Sudo says whom to run as. The zero value means no sudo.
 type Sudo struct{ User, Password string }
 

@@ -65,6 +65,7 @@ type process struct {
 	stdin          io.WriteCloser
 	stdout, stderr io.ReadCloser
 	closePipes     func()
+	exited         chan struct{}
 }
 
 func startProcess(commandLine string) (*process, error) {
@@ -91,9 +92,24 @@ func startProcess(commandLine string) (*process, error) {
 		closeAll(&ours)
 		return nil, fmt.Errorf("could not start a shell: %w", err)
 	}
-	p := &process{cmd: cmd, stdin: ours[0], stdout: ours[1], stderr: ours[2], closePipes: func() { closeAll(&ours) }}
-	go func() { _ = cmd.Wait() }()
+	p := &process{cmd: cmd, stdin: ours[0], stdout: ours[1], stderr: ours[2], closePipes: func() { closeAll(&ours) }, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		close(p.exited)
+	}()
 	return p, nil
+}
+
+const exitGrace = 300 * time.Millisecond
+
+// lackedProgram reports whether a stopped shell had not found a program.
+func (p *process) lackedProgram() bool {
+	select {
+	case <-p.exited:
+		return p.cmd.ProcessState.ExitCode() == shell.NotFound
+	case <-time.After(exitGrace):
+		return false
+	}
 }
 
 // stop gives the process a moment to end by itself, which finished signals,
@@ -102,7 +118,7 @@ func (p *process) stop(finished <-chan struct{}) {
 	_ = p.stdin.Close()
 	select {
 	case <-finished:
-	case <-time.After(300 * time.Millisecond):
+	case <-time.After(exitGrace):
 	}
 	killTree(p.cmd.Process)
 	p.closePipes()

@@ -44,6 +44,7 @@ func ExpandProxyCommand(hop Hop) (string, error) {
 // proxyProcess is a connection carried by a proxy command's input and output.
 type proxyProcess struct {
 	net.Conn
+	child  *process
 	stop   func()
 	stderr shell.Capture
 	heard  chan struct{} // Closed once stderr is complete.
@@ -58,7 +59,7 @@ func startProxyCommand(hop Hop) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("proxy_command: %w", err)
 	}
-	p := &proxyProcess{Conn: withDeadlines(child.stdout, child.stdin), stderr: shell.Capture{Limit: 16 << 10}, heard: make(chan struct{})}
+	p := &proxyProcess{Conn: withDeadlines(child.stdout, child.stdin), child: child, stderr: shell.Capture{Limit: 16 << 10}, heard: make(chan struct{})}
 	p.stop = sync.OnceFunc(func() {
 		_ = p.Conn.Close()
 		child.stop(p.heard)
@@ -82,6 +83,9 @@ func (p *proxyProcess) failure() error {
 	reason := "proxy_command gave no SSH greeting"
 	if said := strings.TrimSpace(p.stderr.Text()); said != "" {
 		reason += "; it said " + verdict.Quote(said)
+	}
+	if p.child.lackedProgram() {
+		return verdict.GiveUp(reason, "Install the program on the machine that runs Terraform, or give its whole path.")
 	}
 	advice := verdict.Advise(reason, "Try the command by hand, as ssh's ProxyCommand. It runs on the machine that runs Terraform.")
 	advice.RetryAfter = time.Second // It is often a call to a cloud's API.
