@@ -75,7 +75,8 @@ func readCheck(b *args.Block, kind Kind, use Use, defaults Defaults) *Check {
 
 	label := b.Word("label", "Names the check in messages and reports. By default it is made from the kind and the target.")
 	check.Label = strings.Join(strings.Fields(cmp.Or(label.Value, s.label, kind.TypeName())), " ")
-	check.sensitive = b.Bool("sensitive", "Withholds every wanted and seen value from messages, logs and reports.").Default(false).Value
+	check.sensitive = b.Bool("sensitive", "Withholds every wanted and seen value from messages, logs and reports. "+
+		"Set it if one comes from a sensitive variable: Terraform does not tell a provider that.").Default(false).Value
 	if use != AsAction {
 		check.StoreOutput = b.Bool("store_output", "Keeps bodies and command output in state, 64 KiB of each at most, marked sensitive.").Default(false).Value
 	}

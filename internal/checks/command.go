@@ -42,6 +42,7 @@ type commandCheck struct {
 	shell.Command
 	exitCodes      []int
 	stdout, stderr *match.Matcher
+	mayChooseShell bool // interpreter is offered, and not set.
 }
 
 func readCommand(b *args.Block) commandCheck {
@@ -55,11 +56,12 @@ func readCommand(b *args.Block) commandCheck {
 			Argv:  append(interpreter.Or([]string{"/bin/sh", "-e", "-c"}), text),
 			Env:   readEnvironment(b),
 			Dir:   args.Parse(b.String("working_dir", "The directory to run in. Defaults to the login directory, or Terraform's own with `local`."), asArgument).Value,
-			Stdin: b.Text("stdin", "The command's standard input. By default it is empty.").Value,
+			Stdin: b.Text("stdin", "The command's standard input, sent as it is. By default it is empty.").Value,
 		},
-		exitCodes: b.Ints("exit_codes", "The exit codes that pass.", 0, 255).Default([]int{0}).Value,
-		stdout:    args.One(b, "stdout", "Assertions on standard output.", match.Read).Value,
-		stderr:    args.One(b, "stderr", "Assertions on standard error.", match.Read).Value,
+		mayChooseShell: interpreter.Absent(),
+		exitCodes:      b.Ints("exit_codes", "The exit codes that pass.", 0, 255).Default([]int{0}).Value,
+		stdout:         args.One(b, "stdout", "Assertions on standard output.", match.Read).Value,
+		stderr:         args.One(b, "stderr", "Assertions on standard error.", match.Read).Value,
 	}
 }
 
@@ -88,7 +90,7 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 func readEnvironment(b *args.Block) map[string]string {
 	all := map[string]string{}
 	for _, variables := range []args.Arg[map[string]string]{
-		b.Map("environment", "Environment variables to add."),
+		b.Map("environment", "Environment variables to add. By default there are none."),
 		b.Map("secret_environment", "Environment variables whose values are secret. They reach the command through its shell's input, never a command line or a file.").Secret(),
 	} {
 		args.CheckEntries(variables, func(name, value string) error {
@@ -121,7 +123,11 @@ func (c commandCheck) run(ctx context.Context, machine *transport.Machine, sudo 
 		attempt = verdict.Aborted("command", err)
 	} else {
 		attempt.Observe("exit_code", args.IntValue(status))
-		attempt.Add(verdict.Judge("exit code", slices.Contains(c.exitCodes, status), oneOf(c.exitCodes), strconv.Itoa(status)))
+		finding := verdict.Judge("exit code", slices.Contains(c.exitCodes, status), oneOf(c.exitCodes), strconv.Itoa(status))
+		if finding.Outcome == verdict.Fails && status != 0 {
+			finding.Hint = c.hint(status, streams[1].capture.Text(), sudo)
+		}
+		attempt.Add(finding)
 	}
 	for _, stream := range streams {
 		output := verdict.Output{Name: stream.name, Text: stream.capture.Text(), Tail: stream.capture.Tail(), Partial: err != nil}

@@ -43,7 +43,7 @@ func readDatabase(s *setup) probe {
 	s.dialHosts(port)
 
 	username := s.Word("username", "Required, except for Redis, whose `default` user is the default.").Check(hasNoNUL)
-	password := s.Password("password", "The user's password. After a refused login, the next attempt waits up to 5 seconds.")
+	password := s.Password("password", "The user's password. By default there is none. After a refused login, the next attempt waits up to 5 seconds.")
 	name := s.Word("database", "The database to use; for Redis, its number. Defaults to the user's name for PostgreSQL, none for MySQL, and 0 for Redis.").Check(hasNoNUL)
 	check.login = database.Login{Username: username.Value, Password: password.Value, Database: name.Value}
 	check.tls = readDatabaseTLS(s.Block, password)
@@ -139,6 +139,9 @@ func (c databaseCheck) explain(ctx context.Context, err error) verdict.Attempt {
 		return verdict.Aborted("query", transport.Plain(ctx, err))
 	case refused:
 		attempt.Add(verdict.Judge(loginSubject, false, "accepted", refusal.Text))
+		if refusal.Denied && c.login.Password == "" {
+			attempt.Findings[0].Hint = "No password was given. If the account has one, set password."
+		}
 	case errors.Is(err, database.ErrNoTLS):
 		attempt.Add(verdict.Failed(tlsSubject, err).WithHint("No credentials were sent. Turn TLS on at the server, or set plaintext = true."))
 	case inHandshake:

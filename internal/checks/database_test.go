@@ -173,7 +173,7 @@ func TestRedis(t *testing.T) {
 
 	host := fmt.Sprintf("engine = \"redis\"\nhost = %q\n", d.Host)
 	plain := host + "plaintext = true\n"
-	checktest.Once(t, "database", plain).Fails("NOAUTH")
+	checktest.Once(t, "database", plain).Fails("NOAUTH", "set password")
 	checktest.Once(t, "database", plain+fmt.Sprintf("password = %q", d.Password)).Holds()
 	checktest.Once(t, "database", plain+"username = \"reader\"\npassword = \"pw\"").Fails("NOPERM")
 	checktest.Once(t, "database", plain+"username = \"reader\"\npassword = \"pw\"\nquery = \"GET x\"").Holds()

@@ -45,6 +45,6 @@ func readDefaults(b *args.Block) Defaults {
 		timeout:    readTimeout(b, "Defaults to `\"5m\"`."),
 		interval:   readInterval(b, "Defaults to"),
 		reportDir: b.Word("report_dir", "A directory in which each run of a check writes JUnit XML, JSON and a Prometheus textfile. "+
-			"Defaults to `VALIDATE_REPORT_DIR`; with neither, no reports are written.").Value,
+			"Defaults to `VALIDATE_REPORT_DIR`; with neither, no reports are written.").Check(isPath("It names a directory")).Value,
 	}
 }

@@ -34,7 +34,7 @@ type grpcCheck struct {
 }
 
 func readGRPC(s *setup) probe {
-	s.dialHosts(s.Port("port", "The port, for hosts that do not give their own."))
+	s.dialHosts(s.Port("port", "The port. Required, unless every host gives its own."))
 	service := s.Text("service", "The name under which the service reports its health, such as `shop.v1.Orders`. By default, or with `\"\"`, the server as a whole.")
 	plaintext := s.Bool("plaintext", "Connects without TLS.").Default(false)
 	security := readTLSClient(s.Block)
@@ -131,6 +131,9 @@ func (c grpcCheck) explain(ctx context.Context, failure *status.Status, broken e
 		}
 	default:
 		attempt.Add(verdict.Undecided(healthSubject, errors.New("the call ended with the code "+code.String())))
+		if strings.Contains(failure.Message(), "HTTP/1.1 header") { // gRPC keeps only the error's text.
+			attempt.Findings[0].Hint = "The port answers in HTTP/1.1, and gRPC needs HTTP/2. Check port, and any proxy in front."
+		}
 		attempt.Outputs = []verdict.Output{{Name: "error", Text: failure.Message(), Excerpt: verdict.FirstBytes}}
 	}
 	return attempt

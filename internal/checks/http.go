@@ -102,6 +102,9 @@ func (h headerAssertion) judge(headers http.Header) []verdict.Finding {
 func (c httpCheck) run(ctx context.Context, at target) verdict.Attempt {
 	began := time.Now()
 	response, err := c.request.send(ctx, at)
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return verdict.Aborted(connectionSubject, verdict.Advise("the port speaks plain HTTP, not TLS", "Use http:// in url, or the port on which the server has TLS."))
+	}
 	if err != nil {
 		return connectionFailure(ctx, err)
 	}

@@ -34,7 +34,8 @@ func readInventory(b *args.Block, defaults Defaults) Inventory {
 	return Inventory{
 		targets: way{bastions: s.check.bastions, login: s.hostLogin(ssh.Value)}.to(readTargets(b, "A machine to describe.").Value),
 		knownHostsPath: b.Word("known_hosts_path", "Where you save the `known_hosts` result. The other results then refer to that file, "+
-			"which serverspec and OpenSSH before 8.5 need in order to use `host_keys`. By default they hold those keys themselves.").Value,
+			"which serverspec and OpenSSH before 8.5 need in order to use `host_keys`. By default they hold those keys themselves.").
+			Check(isPath("Give the text of host keys as host_keys")).Value,
 	}
 }
 

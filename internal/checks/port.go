@@ -37,12 +37,12 @@ type portCheck struct {
 }
 
 func readPort(s *setup) probe {
-	port := s.Port("port", "The port, for hosts that do not give their own.")
+	port := s.Port("port", "The port. Required, unless every host gives its own.")
 	s.dialHosts(port)
 	protocol := s.Choice("protocol", "UDP needs `send` and `response`, and no bastion.", "tcp", "udp").Default("tcp")
 	reachable := s.Bool("reachable", "With `false`, every address of the host must refuse the connection, have no route, or stay silent for a whole attempt "+
 		"while the last hop still answers. Under a bastion of the provider's, `direct` must then be set, to `true` or `false`.").Default(true)
-	send := s.Text("send", "Text to send once connected. Nothing is added to it.").Check(func(text string) error {
+	send := s.Text("send", "Text to send once connected. Nothing is added to it. By default nothing is sent.").Check(func(text string) error {
 		if text == "" {
 			return errors.New("must not be empty. To send nothing, use null")
 		}

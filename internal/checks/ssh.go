@@ -2,7 +2,6 @@ package checks
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
@@ -44,22 +43,26 @@ func sshReader(place sshPlace) func(*args.Block) sshSettings {
 			port:           b.Port("port", "The SSH port, where the host does not give one. A bastion never inherits it.").Default(transport.SSHPort),
 			connectTimeout: b.Duration("connect_timeout", "For one handshake.").Default(defaultConnectTimeout),
 
-			privateKey: b.String("private_key", "A private key, in OpenSSH or PEM format. A block that names a key or a password inherits neither.").
+			privateKey: readPEM(b, "private_key", "The text of a private key, in OpenSSH or PEM format. A block that names a key or a password inherits neither. "+
+				"With none at all, see `agent`.").
 				Secret().Check(sshauth.CheckPrivateKey),
-			privateKeyFile: b.Word("private_key_file", "The path of a private key, which is read when the check runs. A `-cert.pub` file beside it is used too.").Check(isKeyPath),
-			passphrase:     b.Password("passphrase", "The passphrase of an encrypted key."),
-			certificate:    b.String("certificate", "The text of an OpenSSH user certificate for the key.").Check(sshauth.CheckCertificate),
-			password:       b.Password("password", "A password, also for keyboard-interactive login. A bastion never inherits it."),
+			privateKeyFile: b.Word("private_key_file", "The path of a private key, which is read when the check runs. A `-cert.pub` file beside it is used too. "+
+				"With no key or password, see `agent`.").Check(isPath("Give a key's text as private_key, which is kept out of state")),
+			passphrase: b.Password("passphrase", "The passphrase of an encrypted key. By default there is none."),
+			certificate: b.String("certificate", "The text of an OpenSSH user certificate for the key. By default it is the `-cert.pub` file beside a key's file, if there is one.").
+				Check(holdsNoKey("Give the key as private_key")).Check(sshauth.CheckCertificate),
+			password: b.Password("password", "A password, also for keyboard-interactive login. A bastion never inherits it. By default none is sent."),
 			agent: b.Bool("agent", "Whether to try the SSH agent's keys. With this unset and no key or password, the agent is tried, and then "+
 				"`id_ed25519`, `id_ecdsa` and `id_rsa` in `~/.ssh`."),
 
 			hostKeys: readHostKeys(b, "The only host keys to accept: public keys, `SHA256:` fingerprints, or `@cert-authority` and a key. "+
 				"By default `known_hosts_file` decides."),
-			knownHostsFile: b.Word("known_hosts_file", "An OpenSSH known hosts file, or `\"none\"`. It is read, never written.").Default(sshauth.DefaultKnownHosts),
+			knownHostsFile: b.Word("known_hosts_file", "An OpenSSH known hosts file, or `\"none\"`. It is read, never written.").
+				Check(isPath("Give the text of host keys as host_keys")).Default(sshauth.DefaultKnownHosts),
 			firstUse: b.Bool("trust_on_first_use", "Accepts a host that `host_keys` and `known_hosts_file` say nothing of, and holds it to that key "+
 				"for the rest of the run and for drift checks.").Default(false),
 
-			proxyCommand: b.Word("proxy_command", "A command whose input and output carry the first hop, as OpenSSH's `ProxyCommand` does. `%h`, `%p` and `%r` stand for the host, port and user."),
+			proxyCommand: b.Word("proxy_command", "A command whose input and output carry the first hop, as OpenSSH's `ProxyCommand` does. `%h`, `%p` and `%r` stand for the host, port and user. By default there is none."),
 			proxyURL:     readProxyURL(b, place),
 		}
 		if s.proxyCommand.Given() {
@@ -73,15 +76,8 @@ func readHostKeys(b *args.Block, doc string) args.Arg[[]string] {
 	return args.ParseEach(b.List("host_keys", doc), func(text string) (string, error) { return text, sshauth.CheckHostKey(text) })
 }
 
-func isKeyPath(path string) error {
-	if strings.Contains(path, "PRIVATE KEY") || strings.Contains(path, "\n") {
-		return errors.New("must be a path. Give a key's text as private_key, which is kept out of state")
-	}
-	return nil
-}
-
 func readProxyURL(b *args.Block, place sshPlace) args.Arg[string] {
-	doc := "A `socks5://`, `http://` or `https://` proxy for the first hop. It may hold a password only in the provider block."
+	doc := "A `socks5://`, `http://` or `https://` proxy for the first hop. It may hold a password only in the provider block. By default there is none."
 	return b.Word("proxy_url", doc).Check(func(text string) error {
 		parsed, err := transport.ParseProxyURL(text)
 		if err != nil {

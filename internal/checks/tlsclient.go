@@ -44,15 +44,14 @@ func readLaxTLSClient(b *args.Block) (tlsClient, args.Arg[bool]) {
 }
 
 func readVerifyingTLSClient(b *args.Block) tlsClient {
-	roots := args.Parse(b.String("ca_cert_pem", "The certificates to trust, in place of the system's roots."), parseCertificates)
-	chain := b.String("client_cert_pem", "A client certificate, followed by any intermediates.").Check(func(text string) error {
-		if strings.Contains(text, "PRIVATE KEY") {
-			return errors.New("holds a private key, which would be stored in state. Give the key as client_key_pem")
-		}
+	roots := args.Parse(readPEM(b, "ca_cert_pem", "The text of the certificates to trust. Defaults to the system's roots.").
+		Check(holdsNoKey("Give only the certificates")), parseCertificates)
+	chain := readPEM(b, "client_cert_pem", "The text of a client certificate, followed by any intermediates. By default none is shown.").
+		Check(holdsNoKey("Give the key as client_key_pem")).Check(func(text string) error {
 		_, err := parseCertificates(text)
 		return err
 	})
-	key := b.String("client_key_pem", "The client certificate's private key.").Secret()
+	key := readPEM(b, "client_key_pem", "The text of the client certificate's private key. Required with `client_cert_pem`.").Secret()
 	name := args.Parse(b.Word("server_name", "The name to ask for and to verify. Defaults to the name of the host or URL."), transport.ParseAddress)
 	if name.Value.Port != 0 {
 		name.Reject("must not have a port.")
@@ -73,7 +72,7 @@ func readVerifyingTLSClient(b *args.Block) tlsClient {
 	case key.Given() && chain.Given():
 		pair, err := tls.X509KeyPair([]byte(usertext.TidyPEM(chain.Value)), []byte(usertext.TidyPEM(key.Value)))
 		if err != nil {
-			key.Reject("must be the unencrypted PEM private key of client_cert_pem.")
+			key.Reject("must be the unencrypted PEM private key of client_cert_pem. If it is a path, read it with file().")
 		}
 		client.certificate = []tls.Certificate{pair}
 	}

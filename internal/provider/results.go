@@ -15,12 +15,16 @@ import (
 
 // resultFields declares the results that resources and data sources share.
 func resultFields(kind checks.Kind) []*args.Field {
+	observedDoc := "What the last attempt saw on each host, in order. What it did not see is null."
+	if hasSensitiveResults(kind) {
+		observedDoc += " Terraform takes a whole item as sensitive, so in an `output` name the attribute, as in `observed[*].attempts`."
+	}
 	return []*args.Field{
 		{Name: "id", Type: args.String, Doc: "Identifies the check's reports. A resource gets a new one for each run."},
 		{Name: "passed", Type: args.Bool, Doc: "Whether the check passed."},
 		{Name: "checked_at", Type: args.String, Doc: "When the run ended, in RFC 3339 form."},
 		{
-			Name: "observed", Type: args.BlockList, Doc: "What the last attempt saw on each host, in order. What it did not see is null.",
+			Name: "observed", Type: args.BlockList, Doc: observedDoc,
 			Fields: slices.Concat([]*args.Field{
 				{Name: "host", Type: args.String, Doc: "The host, as it was given."},
 				{Name: "passed", Type: args.Bool, Doc: "Whether this host passed."},
@@ -30,12 +34,16 @@ func resultFields(kind checks.Kind) []*args.Field {
 	}
 }
 
+func hasSensitiveResults(kind checks.Kind) bool {
+	return slices.ContainsFunc(kind.Observed, func(f *args.Field) bool { return f.Secret })
+}
+
 // slowFleet is the size from which each plan takes Terraform over ten seconds. It
 // compares every value in "observed" with the path of every sensitive one, null or not.
 const slowFleet = 1000
 
 func fleetWarnings(kind checks.Kind, check *checks.Check) (diags diag.Diagnostics) {
-	if check.HostCount() > slowFleet && slices.ContainsFunc(kind.Observed, func(f *args.Field) bool { return f.Secret }) {
+	if check.HostCount() > slowFleet && hasSensitiveResults(kind) {
 		diags.AddAttributeWarning(path.Root("hosts"), check.Label+" will make later plans slow",
 			fmt.Sprintf("Terraform's work on a check's results grows with the square of its hosts, and this has %d. "+
 				"Split them among several checks, with count over chunklist(hosts, 100).", check.HostCount()))

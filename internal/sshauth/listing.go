@@ -64,7 +64,7 @@ func (l *listing) addPin(line string) error {
 			return nil
 		}
 	}
-	return errors.New(`must be a public key ("ssh-ed25519 AAAA..."), a fingerprint ("SHA256:...") or "@cert-authority" and a key`)
+	return errors.New(`must be a public key ("ssh-ed25519 AAAA..."), a fingerprint ("SHA256:...") or "@cert-authority" and a key. If it is a path, read it with file()`)
 }
 
 func (l *listing) add(marker string, key ssh.PublicKey) error {
