@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const debianPackages = "acl,busybox,ca-certificates,cron,dbus,iproute2,kmod,nginx-light,openrc,openssh-server," +
-	"pacman-package-manager,procps,python3-pip,rpm,ruby,sudo,systemd,systemd-sysv"
+const debianPackages = "acl,busybox,ca-certificates,cron,dbus,e2fsprogs,iproute2,kmod,libnss-cache,libnss-nis,libnss-sss," +
+	"nginx-light,openrc,openssh-server,pacman-package-manager,procps,python3-pip,rpm,ruby,sudo,systemd,systemd-sysv"
 
 // bootstrapScript installs the machine's own release of Debian into $2, from the machine's own sources and proxy.
 const bootstrapScript = `
