@@ -22,7 +22,7 @@ func readCronBlock(b *args.Block, q *facts.Query) factBlock {
 		}
 		return nil
 	})
-	exists := b.Bool("exists", "Whether there must be such a job. One in a file that cron ignores, for its name, owner or mode, satisfies neither value.").Default(true)
+	exists := b.Bool("exists", "Whether there must be such a job. One that cron ignores, for its user or its file's name, owner or mode, satisfies neither value. Nor does any where no cron is installed.").Default(true)
 	user := b.Word("user", "Counts only jobs that run as this user. By default any user's count, and only root can see them all.").Check(checkAccountName)
 
 	fact := q.CronJobs(entry.Value, user.Value)

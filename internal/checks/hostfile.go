@@ -29,7 +29,7 @@ type fileBlock struct {
 type grant struct {
 	property string
 	access   facts.Fact[facts.Access]
-	allows   func(facts.Access) bool
+	way      func(facts.Access) facts.State
 }
 
 var (
@@ -89,15 +89,15 @@ func readFileBlock(b *args.Block, q *facts.Query) factBlock {
 func (f *fileBlock) readGrants(b *args.Block, q *facts.Query, path string) (all []args.Presence) {
 	for _, way := range []struct {
 		name, verb string
-		allows     func(facts.Access) bool
+		pick       func(facts.Access) facts.State
 	}{
-		{"readable_by", "read", func(a facts.Access) bool { return a.Read }},
-		{"writable_by", "write to", func(a facts.Access) bool { return a.Write }},
-		{"executable_by", "execute or enter", func(a facts.Access) bool { return a.Execute }},
+		{"readable_by", "read", func(a facts.Access) facts.State { return a.Read }},
+		{"writable_by", "write to", func(a facts.Access) facts.State { return a.Write }},
+		{"executable_by", "execute or enter", func(a facts.Access) facts.State { return a.Execute }},
 	} {
 		users := readWords(b, way.name, "Names of users who must be able to "+way.verb+" it. It is tried as each of them, which for another user needs root.", checkAccountName)
 		for _, user := range users.Value {
-			f.grants = append(f.grants, grant{named(way.name, user), q.Access(user, path), way.allows})
+			f.grants = append(f.grants, grant{named(way.name, user), q.Access(user, path), way.pick})
 		}
 		all = append(all, users)
 	}
@@ -123,7 +123,7 @@ func (f *fileBlock) judge(in inquiry) {
 	in.about("size").between(f.minSize, f.maxSize, info.Size)
 	for _, g := range f.grants {
 		if access, known := learn(in.about(g.property), g.access); known {
-			in.about(g.property).judge(g.allows(access), "allowed", "denied")
+			in.about(g.property).state(g.way(access), true, "allowed", "denied")
 		}
 	}
 	if f.digest != nil {

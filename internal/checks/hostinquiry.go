@@ -85,7 +85,16 @@ func (in inquiry) state(state facts.State, want bool, yes, no string) bool {
 // text judges a property if it is asserted.
 func (in inquiry) text(want args.Arg[string], got string) {
 	if want.Given() {
-		in.about(want.Name()).judge(want.Value == got, verdict.Quote(want.Value), verdict.Quote(got))
+		in.about(want.Name()).equal(want.Value, got, false)
+	}
+}
+
+// equal judges a text, and quotes neither side if they are secret.
+func (in inquiry) equal(want, got string, secret bool) {
+	if secret {
+		in.judge(want == got, "", "")
+	} else {
+		in.judge(want == got, verdict.Quote(want), verdict.Quote(got))
 	}
 }
 

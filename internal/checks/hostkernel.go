@@ -2,10 +2,10 @@ package checks
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 var (
@@ -20,9 +20,9 @@ func readSysctlBlock(b *args.Block, q *facts.Query) factBlock {
 	fact := q.Sysctl(name)
 	return factBlock{named("sysctl", name), func(in inquiry) {
 		if got, err := fact(in.answers); errors.Is(err, facts.ErrMissing) || errors.Is(err, facts.ErrNotRegular) {
-			in.judge(false, verdict.Quote(want), "no such parameter")
+			in.judge(false, "a value", "no such parameter")
 		} else if in.told(err) {
-			in.judge(want == got, verdict.Quote(want), verdict.Quote(got))
+			in.equal(want, got, strings.HasSuffix(name, "_key") || strings.HasSuffix(name, "_secret"))
 		}
 	}}
 }

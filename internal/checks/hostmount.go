@@ -2,6 +2,7 @@ package checks
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 			return
 		}
 		if source.Given() {
-			in.about("source").judge(source.Value == mount.Source || isDeviceOf(mount, device, in.answers), verdict.Quote(source.Value), verdict.Quote(mount.Source))
+			in.about("source").judge(source.Value == mount.Source || isDeviceOf(mount, device, in.answers), quoteSource(source.Value), quoteSource(mount.Source))
 		}
 		if filesystem.Given() {
 			in.about("filesystem").judge(strings.EqualFold(filesystem.Value, mount.Filesystem), filesystem.Value, mount.Filesystem)
@@ -60,6 +61,13 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 			}
 		}
 	}}
+}
+
+// sourcePassword is in sources such as "ftp://user:password@host/" and "//user:password@host/share".
+var sourcePassword = regexp.MustCompile(`(//[^/:@]*:).*@`)
+
+func quoteSource(source string) string {
+	return verdict.Quote(sourcePassword.ReplaceAllString(source, "${1}...@"))
 }
 
 // devicePath returns where a source's device would be, or "".

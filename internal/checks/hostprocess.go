@@ -21,7 +21,7 @@ type processBlock struct {
 var checkProcessName = nameRule(`[^/\x00][^\x00]*`, "must be a program's name, without its directory. To match a path, use args_contain")
 
 func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
-	name := b.Word("name", "The whole name of the program or script, without its directory.").Required().Check(checkProcessName)
+	name := b.Word("name", "The whole name of the program or script, without its directory, or the first word of a title such as `gunicorn: master`.").Required().Check(checkProcessName)
 	running := b.Bool("running", "Whether at least one must run, or none may.").Default(true)
 	user := b.Word("user", "Counts only processes whose effective user has this name or number.").Check(checkOwner)
 	least := b.Int("min_count", "The least number of processes that count. Defaults to 1.", 1, args.NoLimit)

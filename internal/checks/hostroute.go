@@ -24,8 +24,19 @@ func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
 	}).Value {
 		tables = append(tables, q.Routes(prefix))
 	}
+	var link facts.Fact[facts.Interface]
+	if device.Given() {
+		link = q.Interface(device.Value)
+	}
 	want := describeHop(facts.Route{Gateway: gateway.Value, Interface: device.Value})
 	return factBlock{named("route", destination.Value), func(in inquiry) {
+		var out facts.Interface // Routes give its own name, where the block may give another.
+		if link != nil {
+			var err error
+			if out, err = link(in.answers); !errors.Is(err, facts.ErrMissing) && !in.told(err) {
+				return
+			}
+		}
 		state := facts.State{No: true}
 		var hops []string
 		for _, table := range tables {
@@ -38,7 +49,7 @@ func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
 					state.Err = verdict.Advise("ip does not show the route's next hops", "Install iproute2 on the host.")
 				}
 				hops = append(hops, "one"+describeHop(route))
-				if (gateway.Absent() || route.Gateway == gateway.Value) && (device.Absent() || route.Interface == device.Value) {
+				if (gateway.Absent() || route.Gateway == gateway.Value) && (device.Absent() || route.Interface == out.Name) {
 					state.Yes, state.No = state.Yes || !route.Dead, false
 				}
 			}

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 var (
@@ -30,8 +30,8 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 	})
 	running := b.Bool("running", "Whether it must run. One that is starting or stopping satisfies neither value. "+
 		"Nor does a unit that is `active (exited)` and so runs nothing, unless `properties` has `SubState = \"exited\"`.").Default(true)
-	enabled := b.Bool("enabled", "Whether it must be enabled to start at boot; `enabled-runtime` is not. Of a `static` unit that others start, it cannot be told.")
-	properties := args.CheckEntries(b.Map("properties", "Exact values of systemd's properties, as `systemctl show` prints them: `{ User = \"app\", Restart = \"always\" }`."), func(key, _ string) error {
+	enabled := b.Bool("enabled", "Whether it must be enabled to start at boot; `enabled-runtime` is not. Of a `static` or `disabled` unit that others start, such as its socket, it cannot be told.")
+	properties := args.CheckEntries(b.Map("properties", "Exact values of systemd's properties, as `systemctl show` prints them: `{ User = \"app\", Restart = \"always\" }`. Messages do not quote variables, commands or credentials."), func(key, _ string) error {
 		if checkPropertyName(key) != nil {
 			return fmt.Errorf("has the key %q, but a property's name is letters and digits, such as MainPID", key)
 		}
@@ -48,6 +48,8 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 		if service.Exited && running.Value {
 			in.advise(strings.TrimSpace(properties.Value["SubState"]) == "exited", "running", service.Running.Text,
 				`A unit that is "active (exited)" runs nothing. If it is meant to exit, add properties = { SubState = "exited" }.`)
+		} else if service.Trigger != "" && running.Value && service.Running.No {
+			in.advise(false, "running", service.Running.Text, fmt.Sprintf("It is started on demand. If that is enough, assert name = %q.", service.Trigger))
 		} else if !in.state(service.Running, running.Value, "running", "stopped") && service.Missing {
 			return
 		}
@@ -60,15 +62,18 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 	}}
 }
 
+// secretProperty matches those that hold variables, commands, credentials or input.
+var secretProperty = regexp.MustCompile(`^(Environment$|Exec(Condition|Start|Reload|Stop|Mount|Remount)|SetCredential|StandardInput(Data|Text)$|Options$|What$)`)
+
 func judgeUnitProperty(in inquiry, service facts.Service, key, want string) {
 	switch got, has := service.Properties[key]; {
 	case service.Missing: // systemd gives defaults for a unit that it does not know.
-		in.judge(false, verdict.Quote(want), "no such service")
+		in.judge(false, "a value", "no such service")
 	case service.Properties == nil:
 		in.told(errors.New("only systemd has properties"))
 	case !has:
-		in.advise(false, verdict.Quote(want), "no such property", "Write a property's name as systemctl show prints it: RestartSec, for one, is RestartUSec there.")
+		in.advise(false, "a value", "no such property", "Write a property's name as systemctl show prints it: RestartSec, for one, is RestartUSec there.")
 	default:
-		in.judge(want == got, verdict.Quote(want), verdict.Quote(got))
+		in.equal(want, got, secretProperty.MatchString(key))
 	}
 }

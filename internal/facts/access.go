@@ -9,40 +9,84 @@ import (
 )
 
 // Access is what a user may do with a file.
-type Access struct {
-	Read, Write, Execute bool
-
-	kind byte // f for a regular file, d for a directory, o for others.
-}
+type Access struct{ Read, Write, Execute State }
 
 // Access asks as the user, so that the directories above the file, its ACL and
 // its mount all count.
 func (q *Query) Access(user, path string) Fact[Access] { return accessTopic.ask(q, user, path) }
 
-var accessLine = regexp.MustCompile(`^[r-][w-][x-][fdo]$`)
+// The letters of a line, for reading, writing and executing.
+const (
+	allowed      = 'y'
+	denied       = 'n'
+	modeAllows   = 'm' // And no ACL or flag can forbid it, though the mount may.
+	aclDecides   = 'a' // If there is one.
+	flagsUnknown = 'f'
+	notAsked     = 'u'
+)
 
-// The permissions come after a line of their own, since PAM may print too.
+// accessLine ends in f for a regular file, d for a directory and o for others.
+var accessLine = regexp.MustCompile(`^[ynmafu]{3}[fdo]$`)
+
+// accessCode is run as the user, with the command "[" or, if that would look only
+// at modes, "" as its first argument. Its lines come after one of their own, since
+// PAM may print too.
+//
+// An ACL binds neither root nor the owner, and grants nothing that the mode
+// withholds from both group and others. No file is opened for writing: whatever
+// watches it would take that for a change.
+const accessCode = `test=$1; shift
+judge_modes() {
+	if [ "$(id -u)" = 0 ] || [ -O "$path" ]; then
+		[ -r "$path" ] && r=m
+		[ -w "$path" ] && w=m
+	else
+		mode=$(stat -Lc %a "$path") || mode=777
+		case $mode in *[4567] | *[4567]?) r=a ;; esac
+		case $mode in *[2367] | *[2367]?) w=a ;; esac
+	fi
+	if found=$(find "$path" -maxdepth 0 -executable); then [ "$found" ] && x=y; else x=u; fi
+	[ $w = m ] && [ $kind != o ] || return
+	flags=$(lsattr -d "$(readlink -f "$path")" 2>&1)
+	case $flags in
+	lsattr:*"Not a tty"* | lsattr:*"Inappropriate ioctl"* | lsattr:*"ot supported"*) ;;
+	"" | *lsattr:*) w=f ;;
+	*) case ${flags%% *} in *i*) w=n ;; esac ;;
+	esac
+}
+echo; echo access
+for path do
+	r=n w=n x=n kind=o
+	[ -d "$path" ] && kind=d
+	[ -f "$path" ] && kind=f
+	if [ "$test" ]; then
+		"$test" -r "$path" ] && r=y
+		"$test" -w "$path" ] && w=y
+		"$test" -x "$path" ] && x=y
+	elif [ -e "$path" ]; then judge_modes
+	fi
+	if [ $kind = o ]; then :; elif true <"$path"; then r=y; else r=n; fi
+	echo $r$w$x$kind
+done 2>/dev/null`
+
+// BusyBox's test does not ask the kernel. That of coreutils may be there beside it.
 var accessTopic = topic[Access]{
 	source: source{function: "try_access", code: `try_access() {
-	user=$1; shift
-	code='echo; echo access; for path do
-		r=- w=- x=- kind=o
-		[ -d "$path" ] && kind=d
-		if [ -f "$path" ]; then kind=f; true <"$path"; else [ -r "$path" ]; fi 2>/dev/null && r=r
-		[ -w "$path" ] && w=w
-		[ -x "$path" ] && x=x
-		echo $r$w$x$kind
-	done'
-	uid=$(id -u)
-	if [ "$user" = "$(id -un)" ]; then eval "$code"
-	elif [ "$uid" != 0 ]; then printf unprivileged
-	elif has runuser; then runuser -s /bin/sh -c "$code" -- "$user" sh "$@"
-	else su -s /bin/sh -c "$code" -- "$user" sh "$@"
+	user=$1 test=[ code='` + accessCode + `'
+	shift
+	if [ "$BB_ASH_VERSION" ] || [ /bin/sh -ef "$(command -v busybox)" ]; then
+		test=/usr/bin/[
+		"$test" --version >/dev/null 2>&1 || test=
+	fi
+	if [ "$user" = "$(id -un)" ]; then (set -- "$test" "$@"; eval "$code")
+	elif [ "$(id -u)" != 0 ]; then printf unprivileged
+	elif has runuser; then runuser -s /bin/sh -c "$code" -- "$user" sh "$test" "$@"
+	else su -s /bin/sh -c "$code" -- "$user" sh "$test" "$@"
 	fi
 	end
-	[ /bin/sh -ef /bin/busybox ] || return
-	for path do readlink -f "$path"; end; done
+	[ "$test" ] && return
 	cat /proc/self/mountinfo; end
+	for path do readlink -f "$path"; end; done
 }
 `},
 	read: func(r reply) ([]answer[Access], error) {
@@ -54,31 +98,46 @@ var accessTopic = topic[Access]{
 		if output.status != 0 || !began {
 			return nil, output.failure("runuser or su")
 		}
-		answers := each(record{text: lines}.lines(), func(line string) (Access, error) {
+		var mounts mountTree
+		var err error
+		if len(r.records) > 0 {
+			mounts, err = parseMounts(r.next())
+		}
+		return each(record{text: lines}.lines(), func(line string) (Access, error) {
 			if !accessLine.MatchString(line) {
 				return Access{}, errGarbled
 			}
-			return Access{Read: line[0] == 'r', Write: line[1] == 'w', Execute: line[2] == 'x', kind: line[3]}, nil
-		})
-		if len(r.records) == 0 {
-			return answers, nil
-		}
-		return answers, applyMountOptions(answers, r)
+			mount, _ := mounts.holding(strings.TrimSuffix(r.next().text, "\n"))
+			write := line[1]
+			if write != allowed && line[3] != 'o' && slices.Contains(mount.Options, "ro") {
+				write = denied
+			}
+			return Access{permission(line[0], mount), permission(write, mount), permission(line[2], mount)}, nil
+		}), err
 	},
 }
 
-// applyMountOptions does what BusyBox's test leaves out: it looks only at modes.
-func applyMountOptions(answers []answer[Access], r reply) error {
-	paths := make([]record, len(answers))
-	for i := range paths {
-		paths[i] = r.next()
+// goByModes lists file systems that have no rules of their own, as those of the
+// kernel, of a network and of FUSE do.
+var goByModes = []string{"btrfs", "devtmpfs", "ext2", "ext3", "ext4", "f2fs", "jffs2", "overlay", "ramfs", "rootfs", "tmpfs", "ubifs", "vfat", "xfs", "zfs"}
+
+func permission(letter byte, mount Mount) State {
+	unknown := func(reason string) State {
+		return State{Err: verdict.Advise(reason, "Install coreutils on the host, or assert mode, owner and group.")}
 	}
-	tree, err := parseMounts(r.next())
-	for i, path := range paths {
-		mount, _ := tree.holding(strings.TrimSuffix(path.text, "\n"))
-		access := &answers[i].value
-		access.Write = access.Write && path.status == 0 && (access.kind == 'o' || !slices.Contains(mount.Options, "ro"))
-		access.Execute = access.Execute && path.status == 0 && (access.kind == 'd' || !slices.Contains(mount.Options, "noexec"))
+	switch {
+	case letter == allowed:
+		return stateOf(true, "allowed")
+	case letter == denied:
+		return stateOf(false, "denied")
+	case letter == notAsked:
+		return unknown("this BusyBox's find has no -executable, and its test does not see ACLs")
+	case letter == aclDecides:
+		return unknown("an ACL may decide it, and BusyBox does not see ACLs")
+	case !slices.Contains(goByModes, mount.Filesystem):
+		return unknown("the file system has rules of its own, and BusyBox sees only modes")
+	case letter == flagsUnknown:
+		return unknown("it may be immutable, and lsattr is missing or could not say")
 	}
-	return err
+	return stateOf(letter == modeAllows, "allowed")
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,8 +24,9 @@ type Group struct {
 	members []string
 }
 
-// User looks a name up through NSS, and gives [ErrMissing] if there is no such
-// user. The name must not be a number, hold a colon or begin with a hyphen.
+// User looks a name up through NSS, and gives [ErrMissing] if every source
+// says that there is no such user. The name must not be a number, hold a colon
+// or begin with a hyphen.
 func (q *Query) User(name string) Fact[User] {
 	return derive(accountTopic.ask(q, "passwd", name), func(fields []string) (User, error) {
 		uid, uidErr := strconv.ParseInt(fields[2], 10, 64)
@@ -48,24 +50,28 @@ func (q *Query) Group(name string) Fact[Group] {
 }
 
 // accountTopic reads the file too if a name is not found, since BusyBox has no
-// getent, and musl's stops at the first such name.
+// getent, and musl's stops at the first such name. A directory that is up may have
+// come up just now, so it is asked again.
 var accountTopic = topic[[]string]{
 	source: source{function: "find_accounts", code: `find_accounts() {
 	getent "$@"; end && return
 	cat /etc/$1; end
-	has getent || ! [ -e /etc/nsswitch.conf ] || grep "^$1:" /etc/nsswitch.conf; end
+	find_outage $1 >/dev/null 2>&1; printf %s "$outage"; end
+	if [ "$asked" ] && ! [ "$outage" ]; then getent "$@"; end; fi
 }
-`},
+` + directoryCode},
 	read: readAccounts,
 }
 
 func readAccounts(r reply) ([]answer[[]string], error) {
 	const someNotFound = 2
-	looked := r.next()
+	looked, file, outage := r.next(), r.next(), r.next()
+	if len(r.records) > 0 {
+		looked = r.next()
+	}
 	if looked.status != 0 && looked.status != someNotFound && looked.status != statusNotFound {
 		return nil, looked.failure("getent")
 	}
-	file, sources := r.next(), r.next()
 	width := map[string]int{"passwd": 7, "group": 4}[r.group]
 	entries, found := parseEntries(file, width), parseEntries(looked, width)
 
@@ -79,14 +85,12 @@ func readAccounts(r reply) ([]answer[[]string], error) {
 			respelled[strings.ToLower(name)] = fields
 		}
 	}
-	notFound := ErrMissing
+	notFound := cmp.Or(explainOutage(outage, r.group), ErrMissing)
 	switch {
 	case len(respelled) > 0 || looked.status == 0:
 		notFound = errors.New("the host answered under another name. Write it as getent " + r.group + " prints it")
 	case file.status != 0:
 		notFound = fmt.Errorf("/etc/%s could not be read", r.group)
-	case hasDirectory(sources.text):
-		notFound = notInstalled("getent")
 	}
 	return each(r.keys, func(name string) ([]string, error) {
 		if fields := entries[name]; fields != nil {
@@ -108,12 +112,6 @@ func parseEntries(output record, width int) map[string][]string {
 		}
 	}
 	return entries
-}
-
-// hasDirectory reports whether a line of nsswitch.conf names more than files.
-func hasDirectory(line string) bool {
-	_, sources, _ := strings.Cut(line, ":")
-	return slices.ContainsFunc(strings.Fields(sources), func(source string) bool { return source != "files" && source != "compat" })
 }
 
 // Member reports whether a user is in a group, as the primary one or another. It

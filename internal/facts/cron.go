@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,10 +53,14 @@ type crontabs struct {
 
 var errOthersCrontabs = verdict.Advise("only root can read other users' crontabs", sudoHint)
 
-// Each file gives three records: its path, its mode and owner, and its text.
+// Each file gives four records: its path, its mode and owner, its text, and
+// those of its jobs' users who do not exist.
 var cronTopic = topic[crontabs]{
 	source: source{function: "list_crontabs", code: fmt.Sprintf(`list_crontabs() {
-	if [ /usr/sbin/crond -ef /bin/busybox ]; then printf busybox; elif [ -e /etc/debian_version ]; then printf debian; fi; end
+	if ! has_cron; then printf none
+	elif [ /usr/sbin/crond -ef /bin/busybox ]; then printf busybox
+	elif [ -e /etc/debian_version ]; then printf debian
+	fi; end
 	! [ -e /etc/cron.d ] || { [ -r /etc/cron.d ] && [ -x /etc/cron.d ]; }; end
 	set -- /etc/crontab /etc/cron.d/*
 	if [ "$(id -u)" = 0 ]; then
@@ -63,14 +68,27 @@ var cronTopic = topic[crontabs]{
 		set -- "$@" /var/spool/cron/* /var/spool/cron/crontabs/* /var/spool/cron/tabs/*
 	else
 		id -un; end
-		crontab -l; end
+		! has_cron || crontab -l; end
 	fi
 	for path do
 		[ -f "$path" ] || continue
 		printf %%s "$path"; end
 		stat -Lc '%%a %%u' "$path"; end
 		head -c %d "$path" 2>/dev/null; end
+		known=
+		[ -r "$path" ] && case $path in
+		/etc/*) while read -r first second day month weekday sixth rest || [ "$first" ]; do
+			case $first in @*) name_stranger "$second" ;; [-0-9*~]*) name_stranger "$sixth" ;; esac
+		done <"$path" ;;
+		*) name_stranger "${path##*/}" ;;
+		esac 2>/dev/null; end
 	done
+}
+has_cron() { has crontab || has cron || has crond; }
+name_stranger() {
+	case " root $known " in *" $1 "*) return ;; esac
+	known="$known $1"
+	id -u -- "$1" >/dev/null || printf '%%s\n' "$1"
 }
 `, match.MaxText+1)},
 	read: func(r reply) ([]answer[crontabs], error) {
@@ -81,7 +99,7 @@ var cronTopic = topic[crontabs]{
 		}
 		switch {
 		case own.status == 0:
-			all.add(own.text, CronJob{User: all.onlyOf})
+			all.add(own.text, CronJob{User: all.onlyOf}, nil)
 		case !strings.Contains(own.text, "no crontab for"):
 			all.doubt = verdict.Advise("crontab -l failed", sudoHint)
 		}
@@ -89,16 +107,16 @@ var cronTopic = topic[crontabs]{
 			all.doubt = verdict.Advise("/etc/cron.d cannot be listed", sudoHint)
 		}
 		for len(r.records) > 0 {
-			file, stat, content := r.next().text, r.next(), r.next()
+			file, stat, content, strangers := r.next().text, r.next(), r.next(), r.next().lines()
 			if stat.status != 0 || content.status != 0 || len(content.text) > match.MaxText {
 				all.doubt = verdict.Advise(verdict.Quote(file)+" cannot be read", sudoHint)
 				continue
 			}
-			job := CronJob{Ignored: whyIgnored(file, stat.text, content.text, flavour)}
+			job := CronJob{Ignored: whyIgnored(file, stat.text, content.text, flavour, len(strangers) > 0)}
 			if !strings.HasPrefix(file, "/etc/") {
 				job.User = path.Base(file)
 			}
-			all.add(content.text, job)
+			all.add(content.text, job, strangers)
 		}
 		return only(all), nil
 	},
@@ -106,7 +124,7 @@ var cronTopic = topic[crontabs]{
 
 // add reads a crontab. With no user in job, each line names one after its
 // schedule, and is filed both with that column and without.
-func (c crontabs) add(text string, job CronJob) {
+func (c crontabs) add(text string, job CronJob, strangers []string) {
 	for line := range strings.Lines(text) {
 		fields, schedule := strings.Fields(line), 5
 		if len(fields) > 0 && fields[0][0] == '@' {
@@ -123,6 +141,9 @@ func (c crontabs) add(text string, job CronJob) {
 			job.User = fields[schedule]
 			entries = append(entries, strings.Join(append(fields[:schedule], fields[schedule+1:]...), " "))
 		}
+		if slices.Contains(strangers, job.User) {
+			job.Ignored = cmp.Or(job.Ignored, "a line whose user is left out or does not exist")
+		}
 		for _, entry := range entries {
 			c.byEntry[entry] = append(c.byEntry[entry], job)
 		}
@@ -134,12 +155,20 @@ var (
 	leftOverName   = regexp.MustCompile(`^#|(~|\.rpmsave|\.rpmorig|\.rpmnew)$`)
 )
 
-func whyIgnored(file, stat, text, flavour string) string {
+func whyIgnored(file, stat, text, flavour string, hasStranger bool) string {
 	modeText, owner, _ := strings.Cut(strings.TrimSpace(stat), " ")
 	mode, _ := strconv.ParseUint(modeText, 8, 16)
 	system, name, debian := strings.HasPrefix(file, "/etc/"), path.Base(file), flavour == "debian"
 	var reason string
 	switch {
+	case flavour == "none":
+		return "a line in " + file + ", but no cron is installed"
+	case debian && !system && path.Dir(file) != "/var/spool/cron/crontabs":
+		reason = "for its directory"
+	case debian && !system && mode != 0o600:
+		reason = "since its mode is not 0600"
+	case debian && system && hasStranger:
+		reason = "since the user of one of its lines is left out or does not exist"
 	case system && flavour == "busybox":
 		reason = "since it is BusyBox's"
 	case leftOverName.MatchString(name), system && debian && !debianCronName.MatchString(name):

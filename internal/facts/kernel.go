@@ -3,18 +3,26 @@ package facts
 import (
 	"errors"
 	"path"
+	"regexp"
 	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 // Sysctl returns a kernel parameter with single spaces between its words, or
 // [ErrMissing]. As for sysctl(8), a dot within a part is written as a slash,
-// unless slashes separate the parts.
+// unless slashes separate the parts. In an interface's name it may stay a dot.
 func (q *Query) Sysctl(name string) Fact[string] {
+	if parts := interfaceParameter.FindStringSubmatch(name); parts != nil {
+		name = parts[1] + strings.ReplaceAll(parts[2], ".", "/") + parts[3]
+	}
 	if first := strings.IndexAny(name, "./"); first >= 0 && name[first] == '.' {
 		name = strings.NewReplacer(".", "/", "/", ".").Replace(name)
 	}
 	return derive(q.Content("/proc/sys/"+name), func(text string) (string, error) { return SingleSpaced(text), nil })
 }
+
+var interfaceParameter = regexp.MustCompile(`^(net\.ipv[46]\.(?:conf|neigh)\.)(.+)(\.\w+)$`)
 
 // SingleSpaced returns a text's words with one space between each two.
 func SingleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -36,6 +44,10 @@ func (q *Query) Module(name string) Fact[State] {
 		if _, err := sysfs(a); err != nil && !modules.canLoad {
 			return State{}, errors.New("neither /proc/modules nor /sys/module can be seen")
 		}
+		if !modules.hasBuiltIn {
+			return State{}, verdict.Advise("it is not loaded, but may be built in: /lib/modules has no modules.builtin for the running kernel",
+				"Reboot if the kernel has been upgraded. For loadable modules alone, use a file block on /proc/modules.")
+		}
 		return stateOf(false, "not loaded"), nil
 	}
 }
@@ -43,8 +55,8 @@ func (q *Query) Module(name string) Fact[State] {
 func foldModule(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
 type moduleTable struct {
-	byName  map[string]State
-	canLoad bool
+	byName              map[string]State
+	canLoad, hasBuiltIn bool
 }
 
 // A kernel that cannot load modules has no /proc/modules. /sys/module shows only
@@ -69,6 +81,6 @@ var moduleTopic = topic[moduleTable]{
 		if err := builtIn.check("cat"); err != nil {
 			return nil, err
 		}
-		return only(moduleTable{modules, r.next().status == 0}), loaded.check("cat")
+		return only(moduleTable{modules, r.next().status == 0, builtIn.text != ""}), loaded.check("cat")
 	},
 }

@@ -24,9 +24,9 @@ func (q *Query) Mount(path string) Fact[Mount] {
 	listed, stat := mountTopic.ask(q, "", path), q.Stat(path)
 	return func(a *Answers) (Mount, error) {
 		mount, err := listed(a)
-		if errors.Is(err, ErrMissing) {
-			// A path that cannot be followed may lead to one that is listed.
-			_, statErr := stat(a)
+		// A path that cannot be followed may lead to one that is listed, and a
+		// mount stays listed when it has gone stale or lost its server.
+		if _, statErr := stat(a); errors.Is(err, ErrMissing) || err == nil && !errors.Is(statErr, errDenied) {
 			err = cmp.Or(statErr, err)
 		}
 		return mount, err

@@ -9,6 +9,7 @@ import (
 
 // Interface is a network interface.
 type Interface struct {
+	Name      string // Its own, not an alternative one.
 	Up        State
 	MTU       int
 	Addresses []netip.Prefix // Those that are ready for use.
@@ -46,7 +47,7 @@ var interfaceTopic = topic[map[string]*Interface]{
 			if at := strings.LastIndexByte(name, '@'); at > 0 {
 				name = name[:at] // What follows is its parent.
 			}
-			byIndex[fields[0]], byName[name] = link, link
+			link.Name, byIndex[fields[0]], byName[name] = name, link, link
 			for i, field := range fields[:len(fields)-1] {
 				if field == "altname" {
 					byName[fields[i+1]] = link

@@ -3,7 +3,6 @@ package facts
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,14 +45,18 @@ func (q *Query) Processes(name string) Fact[Processes] {
 		if found.Doubt == nil && len(name) > maxKernelName && table.cutNames[name[:maxKernelName]] {
 			found.Doubt = errors.New("the kernel keeps 15 bytes of a name, and a process that begins alike does not show the rest")
 		}
+		if found.Doubt == nil && table.perhapsScripts[name] {
+			found.Doubt = verdict.Advise("an interpreter has this name among its arguments, and it may be that of its script",
+				"Name the interpreter, and put the script in args_contain.")
+		}
 		return found, nil
 	})
 }
 
 type processTable struct {
-	byName   map[string][]Process
-	cutNames map[string]bool
-	doubt    error
+	byName                   map[string][]Process
+	cutNames, perhapsScripts map[string]bool
+	doubt                    error
 }
 
 var errHidden = verdict.Advise("other users' processes are hidden (hidepid)", sudoHint)
@@ -74,7 +77,7 @@ show_processes() {
 }
 `, maxArguments)},
 	read: func(r reply) ([]answer[processTable], error) {
-		all, table := map[int]*Process{}, processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}}
+		all, table := map[int]*Process{}, processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}, perhapsScripts: map[string]bool{}}
 		for len(r.records) > 0 {
 			statuses, commands := r.next(), r.next()
 			if statuses.status < 0 || statuses.status > 2 {
@@ -197,36 +200,4 @@ func collectors(all map[int]*Process) map[int]bool {
 // isSSHSession tells "sshd: root@notty" from "sshd: /usr/sbin/sshd -D [listener]".
 func (p *Process) isSSHSession() bool {
 	return (strings.HasPrefix(p.Arguments, "sshd: ") || strings.HasPrefix(p.Arguments, "sshd-session: ")) && !strings.Contains(p.Arguments, "[listener]")
-}
-
-// add files a process under the kernel's name for it, and under the name by
-// which it was started, if that is another.
-func (t processTable) add(p Process) {
-	name := p.name
-	if len(name) == maxKernelName {
-		name = p.wholeName()
-	}
-	if name == "" {
-		name, t.cutNames[p.name] = p.name, true
-	}
-	t.byName[name] = append(t.byName[name], p)
-	// With a space it is a title, whose end may be any path.
-	if len(p.argv) > 0 && !strings.Contains(p.argv[0], " ") && path.Base(p.argv[0]) != name {
-		started := path.Base(p.argv[0])
-		t.byName[started] = append(t.byName[started], p)
-	}
-}
-
-// wholeName looks for a name that the kernel cut short: in the program's path,
-// in a title, or after an interpreter and its option.
-func (p *Process) wholeName() string {
-	for _, word := range p.argv[:min(len(p.argv), 3)] {
-		first, _, _ := strings.Cut(word, " ")
-		for _, name := range []string{strings.TrimSuffix(path.Base(first), ":"), path.Base(word)} {
-			if strings.HasPrefix(name, p.name) {
-				return name
-			}
-		}
-	}
-	return ""
 }

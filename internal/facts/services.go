@@ -21,6 +21,8 @@ type Service struct {
 	Running, Enabled State
 	// Exited marks a unit that systemd counts as active, though it runs nothing.
 	Exited bool
+	// Trigger is the socket, timer or path unit, if any, that starts an inactive unit on demand.
+	Trigger string
 	// Properties holds systemd's, and is nil under other init systems.
 	Properties map[string]string
 }

@@ -70,10 +70,11 @@ func readUnit(name string, properties map[string]string, links unitLinks) (Servi
 	case "inactive", "failed":
 		service.Running.No = true
 	}
+	if active == "inactive" {
+		service.Trigger, _, _ = strings.Cut(properties["TriggeredBy"], " ")
+	}
 	if !service.Missing {
-		service.Enabled = unitEnabled(properties, slices.ContainsFunc(names, func(name string) bool {
-			return links.wanted[name] || links.aliases[name] && name != properties["Id"]
-		}), links.wanted[properties["Id"]])
+		service.Enabled = unitEnabled(properties, names, links)
 		return service, nil
 	}
 	service.Enabled = stateOf(false, noSuchService)
@@ -83,14 +84,23 @@ func readUnit(name string, properties map[string]string, links unitLinks) (Servi
 	return service, nil
 }
 
-func unitEnabled(properties map[string]string, linked, wanted bool) State {
-	state := properties["UnitFileState"]
-	pulledIn := properties["WantedBy"]+properties["RequiredBy"]+properties["TriggeredBy"] != ""
+// bootTargets may want a unit by a vendor's link, which does not count as enabling it.
+var bootTargets = []string{"sysinit.target", "basic.target", "sockets.target", "timers.target", "multi-user.target"}
+
+func unitEnabled(properties map[string]string, names []string, links unitLinks) State {
+	state, id := properties["UnitFileState"], properties["Id"]
+	linked := slices.ContainsFunc(names, func(name string) bool { return links.wanted[name] || links.aliases[name] && name != id })
+	starters := strings.Fields(properties["TriggeredBy"] + " " + properties["WantedBy"] + " " + properties["RequiredBy"])
+	pulledIn := len(starters) > 0
+	enabledStarter := slices.IndexFunc(starters, func(name string) bool { return links.wanted[name] || slices.Contains(bootTargets, name) })
 	switch {
-	case state == "enabled" && !linked, state == "disabled" && wanted:
+	case state == "enabled" && !linked, state == "disabled" && links.wanted[id]:
 		return State{Err: verdict.Advise("systemd's memory and the links in /etc/systemd/system disagree", "Run systemctl daemon-reload on the host.")}
 	case state == "enabled", state == "generated" && pulledIn:
 		return stateOf(true, state)
+	case state == "disabled" && enabledStarter >= 0:
+		return State{Err: verdict.Advise("the unit is disabled, but "+starters[enabledStarter]+" starts it",
+			"Assert enabled of that unit, or UnitFileState in the properties of this one. Just after systemctl disable, run systemctl daemon-reload.")}
 	case state == "", state == "bad":
 		return State{Err: verdict.Advise("systemd gives no state for the unit's file", "See what systemctl status says of the unit.")}
 	case (state == "static" || state == "indirect") && pulledIn:

@@ -88,3 +88,74 @@ func testCron(s system) {
 	c.shell(`chmod 700 /etc/cron.d`)
 	c.plain.cannotTell(`cron { entry = "@daily none"; user = "plain"; exists = false }`, "cannot be listed")
 }
+
+// testDirectories uses real modules of NSS. That of nsscache is available while its files exist.
+func testDirectories(s system) {
+	const noUser, noGroup = `user { name = "alice"; exists = false }`, `group { name = "staffers"; exists = false }`
+	c := s.copy()
+	list := func(sources string) {
+		c.shell(`printf '# passwd: other\npasswd:\t%s\r\n  group : %s' '` + sources + `' '` + sources + `' >/etc/nsswitch.conf`)
+	}
+	list("files[SUCCESS=return] cache [ NOTFOUND = return ] systemd")
+	c.plain.cannotTell(noUser, `"cache"`, "is not available")
+	c.root.cannotTell(noGroup, "is not available")
+	c.root.holds(`user { name = "plain" }`)
+	c.shell(`echo 'bob:x:7001:7000::/:/bin/sh' >/etc/passwd.cache; echo 'root:x:0:' >/etc/group.cache`)
+	c.plain.holds(noUser, noGroup, `user { name = "bob"; uid = 7001 }`)
+
+	list("compat")
+	c.plain.holds(noUser)
+	c.shell(`echo +:::::: >>/etc/passwd`)
+	c.plain.cannotTell(noUser, `"nis"`)
+	c.shell(`sed -i /^+/d /etc/passwd; chmod 600 /etc/nsswitch.conf`)
+	c.plain.cannotTell(noUser, "nsswitch.conf")
+
+	// SSSD is listed on stock systems that never configure it.
+	c.shell(`chmod 644 /etc/nsswitch.conf`)
+	list("sss files systemd")
+	c.plain.holds(noUser, noGroup)
+	c.shell(`mkdir -p /etc/sssd/conf.d`)
+	c.root.holds(noUser)
+	c.shell(`chmod 700 /etc/sssd`)
+	c.plain.cannotTell(noUser, "sudo = true")
+	c.shell(`touch -d 2020-01-01 /etc/sssd; mkdir -p /run/systemd/system
+		printf '#!/bin/sh\necho ConditionResult=no; echo ConditionTimestampMonotonic=5120\n' >/usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl`)
+	c.plain.holds(noUser)
+	c.shell(`touch /etc/sssd/sssd.conf`)
+	c.plain.cannotTell(noUser, "sudo = true")
+	c.root.cannotTell(noUser, `"sss"`, "is not available")
+
+	// SSSD and winbind say "not found" while they run but cannot reach their servers.
+	c.shell(`cd /usr/local/bin
+		printf '#!/bin/sh\ncase $2 in *:sss* | *:winbind*) exit 2 ;; esac; exec /usr/bin/getent "$@"\n' >getent; chmod +x getent`)
+	c.root.cannotTell(noUser, "sssd-tools")
+	c.shell(`cd /usr/local/bin; echo Online >/run/a; echo Offline >/run/b
+		printf '#!/bin/sh\n[ $1 = domain-list ] && echo a && echo b || echo Online status: $(cat /run/$2)\n' >sssctl; chmod +x sssctl`)
+	c.root.cannotTell(noUser, "offline")
+	c.shell(`echo Online >/run/b`)
+	c.root.holds(noUser)
+	list("files winbind")
+	c.root.cannotTell(noUser, "wbinfo")
+	c.shell(`ln -s /bin/true /usr/local/bin/wbinfo`)
+	c.root.holds(noUser)
+}
+
+func testCronIgnores(s system) {
+	c := s.copy()
+	c.shell(`
+		cd /etc/cron.d
+		echo '0 1 * * * root fine' >fine
+		printf '0 2 * * * /usr/bin/no-user --password\n0 3 * * * root beside\n' >columnless; echo '@daily gone job' >gone
+		cd /var/spool/cron
+		echo '0 4 * * * appended' >>crontabs/root; echo '0 5 * * * misplaced' >plain; echo '0 6 * * * orphan' >crontabs/left; chmod 600 plain crontabs/left`)
+	for entry, reason := range map[string]string{
+		"0 2 * * * /usr/bin/no-user --password": "user", "0 3 * * * beside": "user", "@daily job": "user",
+		"0 4 * * * appended": "0600", "0 5 * * * misplaced": "directory", "0 6 * * * orphan": "user",
+	} {
+		c.root.check(`cron { entry = "` + entry + `" }`).Fails(reason).Withholds("no-user")
+	}
+	c.root.holds(`cron { entry = "0 1 * * * fine" }`)
+	c.shell(`rm /usr/sbin/cron /usr/bin/crontab`)
+	c.root.fails(`cron { entry = "0 1 * * * fine" }`, "no cron is installed")
+	c.root.holds(`cron { entry = "0 1 * * * other"; exists = false }`)
+}

@@ -89,6 +89,7 @@ func testNetwork(s system) {
 		a.check(`route { destination = "192.0.2.128/26"; gateway = "198.51.100.3"; exists = false }`).DoesNotPass()
 	}
 	s.plain.holds(`interface { name = "other-name"; mtu = 1400 }`, `route { destination = "192.0.2.128/26"; gateway = "198.51.100.3" }`)
+	s.plain.fails(`route { destination = "192.0.2.0/26"; interface = "other-name"; exists = false }`, "dev wire")
 	s.plain.fails(`route { destination = "203.0.113.0/24" }`, "link down")
 }
 

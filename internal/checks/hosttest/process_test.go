@@ -78,3 +78,19 @@ func testHiddenProcesses(s system) {
 		c.root.holds(`process { name = "cron" }`)
 	}
 }
+
+// testProcessNames has processes that the kernel knows by their interpreter or by a title.
+func testProcessNames(s system) {
+	s.shell(`
+		mkdir /srv/t; cd /srv/t
+		start() { setsid "$@" >/dev/null 2>&1 & }
+		printf '#!/usr/bin/env perl\nsleep 1000\n' | tee by-env given.pl >after-option.pl; chmod +x by-env
+		start ./by-env an-argument; start perl -w given.pl; start perl -I lib after-option.pl
+		start perl -e '$0 = "unicorn: master [app]"; sleep 1000'; start perl -e '$0 = "puma 6.4 (tcp://0.0.0.0:3000) [app]"; sleep 1000'`)
+	s.root.await(`command { command = "[ $(pgrep -fc '^(unicorn|puma|perl .*(by-env|[.]pl))') = 5 ]" }`)
+	for _, name := range []string{"by-env", "given.pl", "unicorn", "puma"} {
+		s.plain.fails(`process { name = "`+name+`"; running = false }`, "got 1 running")
+	}
+	s.plain.cannotTell(`process { name = "after-option.pl"; running = false }`, "args_contain")
+	s.plain.holds(`process { name = "an-argument"; running = false }`, `process { name = "master"; running = false }`)
+}

@@ -122,3 +122,31 @@ func testSysV(s system) {
 	c.shell(`rm /etc/rc2.d/S*nginx`)
 	c.root.fails(`service { name = "nginx"; enabled = true }`, "got disabled")
 }
+
+// testUnitsStartedByOthers has units that are disabled and start all the same, as ssh does on Ubuntu.
+func testUnitsStartedByOthers(s system) {
+	s.shell(`
+		cd /etc/systemd/system
+		for name in ondemand unheard pulled; do
+			printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >$name.service
+			printf '[Socket]\nListenStream=/run/%s\n[Install]\nWantedBy=sockets.target\n' $name >$name.socket
+		done
+		printf '[Unit]\nWants=pulled.service\n[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >puller.service
+		systemctl --no-reload enable ondemand.socket puller; systemctl start ondemand.socket unheard.socket puller`)
+	s.plain.cannotTell(`service { name = "ondemand"; running = false; enabled = false }`, "ondemand.socket")
+	s.plain.cannotTell(`service { name = "pulled"; enabled = false }`, "puller.service")
+	s.plain.fails(`service { name = "ondemand" }`, "inactive", `name = "ondemand.socket"`)
+	s.plain.holds(`service { name = "ondemand.socket"; enabled = true }`, `service { name = "unheard"; running = false; enabled = false }`)
+}
+
+func testSecretValues(s system) {
+	s.shell(`systemd-run --unit keeper -E TOKEN=hunter2 -p SetCredential=key:hunter2 perl -e 'sleep; # hunter2'
+		mkdir /srv/dav; mount -t tmpfs https://me:hunter2@localhost/dav /srv/dav`)
+	s.copy().shell(`echo 00c0ffee-00c0ffee-00c0ffee-00c0ffee >/proc/sys/net/ipv4/tcp_fastopen_key`) // Its /proc/sys can be written.
+	s.root.holds(`service { name = "keeper"; properties = { Environment = "TOKEN=hunter2" } }`)
+	s.root.check(
+		`service { name = "keeper"; properties = { Environment = "TOKEN=wanted-text", ExecStart = "x", SetCredential = "x" } }`,
+		`mount { path = "/srv/dav"; source = "https://me:wanted-text@localhost/" }`,
+		`sysctl { name = "net.ipv4.tcp_fastopen_key"; value = "wanted-text" }`,
+	).Fails("Environment", "ExecStart", "localhost/dav", "tcp_fastopen_key").Withholds("hunter2", "wanted-text", "c0ffee")
+}

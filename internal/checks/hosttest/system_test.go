@@ -55,7 +55,7 @@ func testSystem(s system) {
 		`sysctl { name = "kernel/ostype"; value = "Linux" }`,
 		`sysctl { name = "net.ipv4.conf.v/1.tag"; value = 0 }`,
 		`sysctl { name = "net/ipv4/conf/v.1/tag"; value = 0 }`,
-		`kernel_module { name = "no-such-module"; loaded = false }`,
+		`sysctl { name = "net.ipv4.conf.v.1.tag"; value = 0 }`,
 		`kernel_module { name = "printk" }`,
 	)
 	s.plain.fails(`system { os_id = "deb"; os_version = "1"; architecture = "vax"; hostname = "x"; min_cpus = `+cpus+` + 1; min_memory_mib = `+memory+` + 1; cloud_init_done = true }`,
@@ -78,6 +78,8 @@ func testSystem(s system) {
 	)
 	c.root.fails(`kernel_module { name = "built-in"; loaded = false }`, "got built in")
 	c.root.fails(`kernel_module { name = "leaving" }`, "got unloading")
+	c.shell(`rm -r /lib/modules/*`) // As when the running kernel's package has been upgraded.
+	c.root.cannotTell(`kernel_module { name = "built-in"; loaded = false }`, "modules.builtin")
 	c.shell(`printf 0 >/sys/fs/selinux/enforce; echo '{"v1": {"errors": ["scripts-user failed"]}}' >/run/cloud-init/result.json`)
 	c.root.fails(`system { selinux = "enforcing"; cloud_init_done = true }`, "got permissive", "finished with errors")
 	c.shell(`rm -r /sys/fs /sys/module /proc/modules /etc/os-release /usr/lib/os-release; printf 'nodev\tselinuxfs\n' >/proc/filesystems`)
@@ -93,4 +95,14 @@ func testSystem(s system) {
 	c.shell(`printf '#!/bin/sh\necho FreeBSD\n' >/bin/uname`)
 	c.root.cannotTell(`file { path = "/none"; exists = false }`, `"FreeBSD", not Linux`)
 	c.root.holds(`command { command = "true" }`)
+}
+
+// testDeadMount has a FUSE file system whose server has gone.
+func testDeadMount(s system) {
+	s.shell(`
+		mkdir /srv/dead; mount -t tmpfs tmpfs /srv/dead; cd /srv/dead; mkdir point; mknod fuse c 10 229
+		mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0,allow_other gone point 9<>fuse`)
+	s.root.cannotTell(`mount { path = "/srv/dead/point" }`, "not connected")
+	s.root.check(`mount { path = "/srv/dead/point"; exists = false }`).DoesNotPass()
+	s.root.cannotTell(`file { path = "/srv/dead/point/file"; exists = false }`, "not connected")
 }

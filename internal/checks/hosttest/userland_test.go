@@ -103,3 +103,43 @@ func testMissingTools(s system) {
 	c.shell(`printf '#!/bin/sh\nexec sleep 1000\n' >/usr/bin/stat`)
 	c.root.cannotTell(`attempt_timeout = "3s"; file { path = "/none"; exists = false }`, "had not answered")
 }
+
+// testBusyBoxAccess has ACLs, flags and mounts that BusyBox's test does not see.
+func testBusyBoxAccess(s system) {
+	b := s.busyBox()
+	s.shell(`cd ` + b.directory + `; mkdir a; cd a
+		touch own barred granted frozen shut; mkdir hidden open; mknod device c 1 3
+		chmod 777 barred hidden open device; chmod 700 granted; chown plain own frozen; chattr +i frozen; ln -s own link
+		setfacl -m u:plain:--- barred hidden device; setfacl -m u:plain:rwx granted`)
+	claim := func(name, way, user string) string {
+		return `file { path = "/a/` + name + `"; ` + way + `_by = ["` + user + `"] }`
+	}
+	bring := func(program string) {
+		s.shell(`cd ` + b.directory + `; cp -n --parents ` + program + ` $(ldd ` + program + ` | grep -o '/[^ ]*') .`)
+	}
+	b.plain.cannotTell(claim("frozen", "writable", "plain"), "lsattr")
+	bring("/usr/bin/lsattr")
+	b.plain.holds(claim("own", "writable", "plain"), claim("link", "writable", "plain"), claim("granted", "executable", "plain"),
+		claim("granted", "readable", "plain"), claim("open", "readable", "plain"), claim("open", "executable", "plain"))
+	b.root.holds(claim("barred", "writable", "root"), claim("open", "writable", "root"), claim("device", "writable", "root"))
+	for _, block := range []string{
+		claim("barred", "executable", "plain"), claim("hidden", "executable", "plain"), claim("hidden", "readable", "plain"),
+		claim("shut", "writable", "plain"), claim("frozen", "writable", "plain"),
+	} {
+		b.plain.fails(block, "got denied")
+	}
+	b.root.fails(claim("frozen", "writable", "root"))
+	const kernels = `file { path = "/proc/sys/kernel/ostype"; writable_by = ["root"] }`
+	b.root.check(kernels).DoesNotPass()
+	unknown := []string{claim("barred", "writable", "plain"), claim("hidden", "writable", "plain"), claim("device", "readable", "plain")}
+	for _, block := range unknown {
+		b.plain.cannotTell(block, "ACL", "coreutils")
+	}
+
+	bring("/usr/bin/[")
+	for _, block := range unknown {
+		b.plain.fails(block, "got denied")
+	}
+	b.root.fails(kernels)
+	b.plain.holds(claim("granted", "writable", "plain"), claim("open", "writable", "plain"))
+}
