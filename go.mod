@@ -37,6 +37,7 @@ require (
 	golang.org/x/time v0.16.0
 	golang.org/x/tools v0.52.0
 	google.golang.org/grpc v1.79.3
+	mvdan.cc/sh/v3 v3.12.0
 	pault.ag/go/debian v0.21.4
 	pgregory.net/rapid v1.3.0
 )

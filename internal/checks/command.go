@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -46,14 +47,19 @@ type commandCheck struct {
 }
 
 func readCommand(b *args.Block) commandCheck {
-	text := readCommandText(b, "The command. It is run by `/bin/sh -e`, so any line that fails ends it.")
+	text := readCommandText(b, "The command. It is run by `/bin/sh -e`, so a line that fails ends it. "+
+		"That ignores a failure before `|`. On any line but the last it also ignores one before `&&` or after `!`, so end such a line with `|| exit 1`.")
 	interpreter := args.ParseEach(b.Strings("interpreter", "A program and its arguments, to which `command` is added as the last. Defaults to `[\"/bin/sh\", \"-e\", \"-c\"]`."), asArgument)
-	if len(interpreter.Value) == 1 && slices.Contains(usualShells, interpreter.Value[0][strings.LastIndexByte(interpreter.Value[0], '/')+1:]) && interpreter.Given() {
+	namesShell := interpreter.Given() && slices.Contains(usualShells, path.Base(interpreter.Value[0]))
+	if namesShell && len(interpreter.Value) == 1 {
 		interpreter.Reject(`needs the option that takes a command, as in ["bash", "-e", "-c"].`)
+	}
+	if namesShell || interpreter.Absent() {
+		text.Check(losesNoFailure)
 	}
 	return commandCheck{
 		Command: shell.Command{
-			Argv:  append(interpreter.Or([]string{"/bin/sh", "-e", "-c"}), text),
+			Argv:  append(interpreter.Or([]string{"/bin/sh", "-e", "-c"}), text.Value),
 			Env:   readEnvironment(b),
 			Dir:   args.Parse(b.String("working_dir", "The directory to run in. Defaults to the login directory, or Terraform's own with `local`."), asArgument).Value,
 			Stdin: b.Text("stdin", "The command's standard input, sent as it is. By default it is empty.").Value,
@@ -68,10 +74,11 @@ func readCommand(b *args.Block) commandCheck {
 // usualShells take a lone argument as the name of a file.
 var usualShells = []string{"sh", "bash", "dash", "zsh", "ksh"}
 
-func readCommandText(b *args.Block, doc string) string {
+func readCommandText(b *args.Block, doc string) args.Arg[string] {
 	command := args.Parse(b.String("command", doc).Required(), asArgument)
 	// A heredoc in a file saved on Windows has CRLF, which a shell takes as text.
-	return strings.ReplaceAll(command.Value, "\r\n", "\n")
+	command.Value = strings.ReplaceAll(command.Value, "\r\n", "\n")
+	return command
 }
 
 func asArgument(text string) (string, error) {

@@ -134,7 +134,11 @@ func (p portCheck) exchange(ctx context.Context, at target) verdict.Attempt {
 	text, err := converse(conn)
 	if err != nil {
 		if text == "" && ctx.Err() != nil {
-			return verdict.Aborted("response", errors.New("nothing was received in time"))
+			silence := verdict.Advise("nothing was received in time", "")
+			if p.network == "tcp" && p.send != "" && !strings.HasSuffix(p.send, "\n") {
+				silence.Hint = `Nothing is added to send. If the service reads lines, end it with "\r\n".`
+			}
+			return verdict.Aborted("response", silence)
 		}
 		return dialFailure(transport.Plain(ctx, err))
 	}

@@ -54,6 +54,33 @@ func TestCommandsThatWorkOnlyInATerminalGetAdvice(t *testing.T) {
 	run("false").Fails().Withholds("sudo", "profile", "bash")
 }
 
+func TestAssertionsThatAShellWouldPassOverAreRefused(t *testing.T) {
+	t.Parallel()
+	local := func(command string) string { return "local = true\n" + setting("command", command) + "\n" }
+	for _, line := range []string{"! true", "! echo a | grep a", "test -e /none && test -e /", "false && [ -e / ]", "false && ! false", "false && echo a | grep a"} {
+		script := "true\r\n" + line + "\r\ntrue\r\n"
+		checktest.Rejects(t, "command", local(script), "would go on if line 2 failed")
+		checktest.Rejects(t, "command", local(script)+`interpreter = ["/bin/bash", "-ec"]`, "line 2")
+		checktest.Rejects(t, "suite", local(script)+`directory = "."`, "line 2")
+		checktest.Once(t, "command", local(line+" || exit 1\ntrue")).Fails("got 1")
+		checktest.Once(t, "command", local("true\n"+line+"\n# The end.\n")).Fails("got 1")
+	}
+	for _, script := range []string{
+		"[ -e /none ] && echo optional\ntrue", "if\n! true\nthen false; fi\ntrue", "cat <<E\n! text\nE\ntrue", "test \\\n! -e /none\ntrue", "! true\n[ $? = 1 ]",
+	} {
+		checktest.Once(t, "command", local(script)).Holds()
+	}
+	checktest.Once(t, "command", local("! true\ntrue")+`interpreter = ["echo"]`).Holds()
+}
+
+func TestALineWithNoEndGetsAdvice(t *testing.T) {
+	t.Parallel()
+	silent := serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	config := setting("host", silent) + "\nattempt_timeout = \"1s\"\nresponse { contains = [\"PONG\"] }\n"
+	checktest.Once(t, "port", config+setting("send", "PING")).CannotTell("Nothing is added to send")
+	checktest.Once(t, "port", config+setting("send", "PING\r\n")).CannotTell().Withholds("Nothing is added")
+}
+
 func TestWrongProtocolIsNamed(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())

@@ -55,7 +55,7 @@ func readSuite(s *setup) *suite {
 	c := &suite{}
 	s.way = &c.way
 	c.sudo = s.runOnHosts()
-	c.command = readCommandText(s.Block, "The command that runs the tests. It is run by `/bin/sh -e` in the copy of `directory`, and must exit with 0.")
+	c.command = readCommandText(s.Block, "The command that runs the tests. It is run by `/bin/sh -e` in the copy of `directory`, and must exit with 0.").Check(losesNoFailure).Value
 	c.environment = readEnvironment(s.Block)
 	c.reports = args.Parse(s.Word("junit_file", "The JUnit XML report that the command writes, as a path within `directory`; `*` and `?` match several. "+
 		"Each attempt must then write one, and in each report a test must have run and none failed. Files that match are not sent, and are removed from the copy before each attempt. "+

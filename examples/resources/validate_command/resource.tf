@@ -1,4 +1,4 @@
-# The release must be unpacked on every machine. Any line that fails ends the command.
+# The release must be unpacked on every machine. A line that fails ends the command.
 resource "validate_command" "installed" {
   hosts       = var.private_addresses
   working_dir = var.app_directory
