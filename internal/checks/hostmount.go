@@ -2,6 +2,7 @@ package checks
 
 import (
 	"errors"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 var checkMountOption = nameRule(`[^,\x00]+`, `must be one option, as in ["nodev", "nosuid"]`)
 
 func readMountBlock(b *args.Block, q *facts.Query) factBlock {
-	path := readHostPath(b, "The mount point.").Value
+	point := readHostPath(b, "The mount point.").Value
 	exists := b.Bool("exists", "Whether something must be mounted at exactly this path.").Default(true)
 	source := b.Word("source", "What is mounted, as `/proc/mounts` gives it, or any path to its block device, or `UUID=...` or `LABEL=...`.").Check(func(source string) error {
 		_, err := asArgument(source)
@@ -28,16 +29,13 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 	maxUsed := b.Int("max_used_percent", "How full it may be, as `df` counts.", 0, 100)
 	needPresence(exists, source, filesystem, options, maxUsed)
 
-	fact := q.Mount(path)
-	var device facts.Fact[facts.FileInfo]
-	if path := devicePath(source.Value); path != "" {
-		device = q.Stat(path)
-	}
+	fact := q.Mount(point)
+	isSource := askSource(q, source.Value)
 	var usage facts.Fact[int]
 	if maxUsed.Given() {
-		usage = q.UsedPercent(path)
+		usage = q.UsedPercent(point)
 	}
-	return factBlock{named("mount", path), func(in inquiry) {
+	return factBlock{named("mount", point), func(in inquiry) {
 		mount, found := find(in, fact, exists.Value)
 		if !found {
 			return
@@ -47,7 +45,7 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 			return
 		}
 		if source.Given() {
-			in.about("source").judge(source.Value == mount.Source || isDeviceOf(mount, device, in.answers), quoteSource(source.Value), quoteSource(mount.Source))
+			in.about("source").judge(isSource(in.answers, mount), quoteSource(source.Value), quoteSource(mount.Source))
 		}
 		if filesystem.Given() {
 			in.about("filesystem").judge(strings.EqualFold(filesystem.Value, mount.Filesystem), filesystem.Value, mount.Filesystem)
@@ -82,12 +80,25 @@ func devicePath(source string) string {
 	return ""
 }
 
-func isDeviceOf(mount facts.Mount, device facts.Fact[facts.FileInfo], answers *facts.Answers) bool {
-	if device == nil {
-		return false
+// askSource returns a test of whether a mount is of a source. Btrfs gives its
+// mounts numbers that are no device's, so where a link leads counts too.
+func askSource(q *facts.Query, source string) func(*facts.Answers, facts.Mount) bool {
+	device := devicePath(source)
+	if device == "" {
+		return func(_ *facts.Answers, mount facts.Mount) bool { return source == mount.Source }
 	}
-	info, err := device(answers)
-	return err == nil && info.Type == facts.BlockDevice && info.Device == mount.Device
+	stat, link := q.Stat(device), q.LinkTarget(device)
+	return func(answers *facts.Answers, mount facts.Mount) bool {
+		if source == mount.Source {
+			return true
+		}
+		info, err := stat(answers)
+		target, linkErr := link(answers)
+		if !path.IsAbs(target) {
+			target = path.Join(path.Dir(device), target)
+		}
+		return err == nil && info.Type == facts.BlockDevice && (info.Device == mount.Device || linkErr == nil && target == mount.Source)
+	}
 }
 
 func hasMountOption(mount facts.Mount, option string) bool {

@@ -2,13 +2,22 @@ package checks
 
 import (
 	"cmp"
+	"errors"
+	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/versions"
 )
 
-var checkPackageName = nameRule(`[A-Za-z0-9_@][A-Za-z0-9_@.+:/~-]*`, "must be one package's name, with no wildcard, space or version")
+var checkPackageShape = nameRule(`(@[\w.~-]+/)?\w[\w.+~-]*(:[A-Za-z][A-Za-z0-9-]*)?`, "must be one package's name, with no wildcard, space or version")
+
+func checkPackageName(name string) error {
+	if _, architecture, _ := strings.Cut(strings.ToLower(name), ":"); architecture == "any" || architecture == "native" {
+		return errors.New(`must have a real architecture, such as ":amd64", or none`)
+	}
+	return checkPackageShape(name)
+}
 
 func readPackageBlock(b *args.Block, q *facts.Query) factBlock {
 	name := b.Word("name", "The package's own name, not one that it provides. It may have an architecture: `libc6:i386` for dpkg, `glibc.i686` for rpm.").Required().Check(checkPackageName)

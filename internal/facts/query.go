@@ -27,9 +27,6 @@ type Query struct {
 // Fact returns the answer to one question.
 type Fact[T any] func(*Answers) (T, error)
 
-// Empty reports whether nothing is asked.
-func (q *Query) Empty() bool { return len(q.batches) == 0 }
-
 // topic is a kind of fact, and how to find it out.
 type topic[T any] struct {
 	source

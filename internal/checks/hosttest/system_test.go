@@ -38,8 +38,10 @@ func testMounts(s system) {
 	c := s.copy()
 	c.shell(`
 		mount -t tmpfs tmpfs /mnt; mount -t tmpfs tmpfs /dev/shm
-		mknod /dev/shm/disk b $(mountpoint -d /mnt | tr : ' '); mknod /dev/shm/other b 7 0; ln -s disk /dev/shm/by-name`)
-	c.root.holds(`mount { path = "/mnt"; source = "/dev/shm/by-name" }`)
+		mknod /dev/shm/disk b $(mountpoint -d /mnt | tr : ' '); mknod /dev/shm/other b 7 0; ln -s disk /dev/shm/by-name
+		mount -t tmpfs /dev/shm/other /media; ln -s ../shm/other /dev/shm/by-uuid # As with btrfs, the mount's number is not its device's.`)
+	c.root.holds(`mount { path = "/mnt"; source = "/dev/shm/by-name" }`, `mount { path = "/media"; source = "/dev/shm/by-uuid" }`)
+	c.root.fails(`mount { path = "/media"; source = "/dev/shm/by-name" }`)
 	c.root.fails(`mount { path = "/mnt"; source = "/dev/shm/other" }`)
 	c.root.fails(`mount { path = "/mnt"; source = "UUID=0000" }`)
 }
