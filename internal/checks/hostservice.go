@@ -45,12 +45,13 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 		if !known {
 			return
 		}
-		if service.Exited && running.Value {
+		switch {
+		case service.Exited && running.Value:
 			in.advise(strings.TrimSpace(properties.Value["SubState"]) == "exited", "running", service.Running.Text,
 				`A unit that is "active (exited)" runs nothing. If it is meant to exit, add properties = { SubState = "exited" }.`)
-		} else if service.Trigger != "" && running.Value && service.Running.No {
+		case service.Trigger != "" && running.Value:
 			in.advise(false, "running", service.Running.Text, fmt.Sprintf("It is started on demand. If that is enough, assert name = %q.", service.Trigger))
-		} else if !in.state(service.Running, running.Value, "running", "stopped") && service.Missing {
+		case !in.state(service.Running, running.Value, "running", "stopped") && service.Missing:
 			return
 		}
 		if enabled.Given() {
