@@ -4,11 +4,14 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"html"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Mask stands where a secret was.
@@ -59,30 +62,54 @@ func parts(secret string) []string {
 	return found
 }
 
+// dialects are how the usual languages and shells escape a text, where Go does otherwise.
+var dialects = []struct {
+	escape func(string) string
+	amend  *strings.Replacer
+}{
+	{asJSON, strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")},
+	{asJSON, strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&", "/", `\/`)}, // PHP.
+	{url.QueryEscape, strings.NewReplacer("+", "%20")},
+	{url.QueryEscape, strings.NewReplacer("+", "%20", "%2F", "/")},                                                 // Python.
+	{url.QueryEscape, strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")}, // JavaScript.
+	{html.EscapeString, strings.NewReplacer("&#34;", "&quot;")},                                                    // Ruby.
+	{html.EscapeString, strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;")},                                 // Python.
+	{html.EscapeString, strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#039;")},                                 // PHP.
+	{strings.Clone, strings.NewReplacer(`\`, `\\`, "'", `\'`)},                                                     // Python's repr.
+	{strings.Clone, strings.NewReplacer("'", `'\''`)},                                                              // bash.
+	{strings.Clone, strings.NewReplacer("'", `'"'"'`)},                                                             // dash.
+}
+
 func encodings(text string) []string {
-	forGo, _ := json.Marshal(text) // Cannot fail on a string.
-	plainJSON := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(unquoted(string(forGo)))
-	forms := []string{
-		text, unquoted(string(forGo)), plainJSON, strings.ReplaceAll(plainJSON, "/", `\/`), asciiJSON(plainJSON),
-		url.QueryEscape(text), url.PathEscape(text), html.EscapeString(text),
+	forms := []string{text, url.PathEscape(text)}
+	for _, dialect := range dialects {
+		escaped := dialect.escape(text)
+		amended := dialect.amend.Replace(escaped)
+		forms = append(forms, escaped, amended, asciiJSON(amended))
 	}
 	if len(text) >= minPart {
 		forms = append(forms, base64Forms(text)...)
 	}
-	return forms
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+func asJSON(text string) string {
+	quoted, _ := json.Marshal(text) // Cannot fail on a string.
+	return unquoted(string(quoted))
 }
 
 // asciiJSON escapes what is not ASCII, as Python and PHP do.
 func asciiJSON(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r < 0x80 {
-			out.WriteRune(r)
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < utf8.RuneSelf {
+			out = append(out, byte(unit))
 		} else {
-			out.WriteString(unquoted(strconv.QuoteRuneToASCII(r)))
+			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	return out.String()
+	return string(out)
 }
 
 // base64Forms returns the characters that text alone decides, at each of the

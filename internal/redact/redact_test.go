@@ -29,6 +29,26 @@ func TestEchoedFormsAreMasked(t *testing.T) {
 	}
 }
 
+func TestOtherLanguagesEscapesAreMasked(t *testing.T) {
+	set := New(`a/b!(c)'"@~😀12345`)
+	for writer, echo := range map[string]string{
+		"Python's json.dumps":             `a/b!(c)'\"@~\ud83d\ude0012345`,
+		"PHP's json_encode":               `a\/b!(c)'\"@~\ud83d\ude0012345`,
+		"Python's quote":                  `a/b%21%28c%29%27%22%40~%F0%9F%98%8012345`,
+		"JavaScript's encodeURIComponent": `a%2Fb!(c)'%22%40~%F0%9F%98%8012345`,
+		"Python's html.escape":            `a/b!(c)&#x27;&quot;@~😀12345`,
+		"PHP's htmlspecialchars":          `a/b!(c)&#039;&quot;@~😀12345`,
+		"Ruby's escapeHTML":               `a/b!(c)&#39;&quot;@~😀12345`,
+		"Python's repr":                   `a/b!(c)\'"@~😀12345`,
+		"bash -x":                         `a/b!(c)'\''"@~😀12345`,
+		"dash's export -p":                `a/b!(c)'"'"'"@~😀12345`,
+	} {
+		if got := set.All(echo); got != Mask {
+			t.Errorf("%s: %s became %s", writer, echo, got)
+		}
+	}
+}
+
 func TestPartsOfASecretAreMasked(t *testing.T) {
 	set := New("Bearer abcdef123456", "session=0123456789; theme=dark", "first-long-line\r\nsecond-long-line\n", "", " ")
 	const want = "Bearer token [secret], [secret], dark, [secret]"
