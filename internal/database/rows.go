@@ -60,14 +60,7 @@ func (r *Rows) add(values []json.RawMessage) error {
 
 var jsonNull = json.RawMessage("null")
 
-// jsonString leaves <, > and & as they are, or contains would not find them.
-func jsonString(text string) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always can be.
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
-}
+func jsonString(text string) json.RawMessage { return json.RawMessage(match.Encode(text)) }
 
 var paddedNumber = regexp.MustCompile(`^0+(\d.*)$`)
 

@@ -59,7 +59,7 @@ func readJSON(b *args.Block) jsonAssertion {
 		assertion.conditions = append(assertion.conditions, condition{"a match of " + p.String(), func(value node) bool {
 			text, isString := value.(string)
 			if !isString {
-				text = encode(value)
+				text = Encode(value)
 			}
 			return p.match(text, plainLines(text))
 		}})
@@ -71,14 +71,6 @@ func readJSON(b *args.Block) jsonAssertion {
 		assertion.conditions = append(assertion.conditions, bound("at most", high.Value, +1))
 	}
 	return assertion
-}
-
-func parsePath(source string) (*jsonpath.Path, error) {
-	path, err := jsonpath.Parse(source)
-	if err != nil {
-		return nil, fmt.Errorf(`is not an RFC 9535 JSONPath, such as "$.status" or "$['content-type']": %s`, strings.TrimPrefix(err.Error(), "jsonpath: "))
-	}
-	return path, nil
 }
 
 func equalTo(want string) condition {
@@ -147,7 +139,7 @@ func (a jsonAssertion) judge(document node, isJSON bool) verdict.Finding {
 func describe(values []node, selected int) string {
 	texts := make([]string, len(values))
 	for i, value := range values {
-		texts[i] = encode(value)
+		texts[i] = Encode(value)
 	}
 	slices.Sort(texts)
 	texts = slices.Compact(texts)
@@ -168,7 +160,8 @@ func decode(text string) (value node, ok bool) {
 	return value, errors.Is(err, io.EOF)
 }
 
-func encode(value node) string {
+// Encode writes a value as JSON. It leaves <, > and & as they are, or contains would not find them.
+func Encode(value node) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -66,6 +66,12 @@ func TestJudge(t *testing.T) {
 		{json("$.status", `equals = "{}"`), document, false},
 		{json("$.nodes[*].up", `equals = true`), document, false},
 		{json("$.missing[*]", `equals = true`), document, false},
+		{json("$[?match(@, 'o|x')]", ""), document, false},
+		{json("$[?!match(@, 'o|x')]", "exists = false"), `["ok"]`, false},
+		{json("$[?match(@, 'no|ok')]", `equals = "ok"`), document, true},
+		{json("$[?search(@, 'k|x')]", `equals = "ok"`), document, true},
+		{json("$[?match(@, $.missing)]", ""), document, false},
+		{json("$[?@.a == @.b]", "exists = false"), `[{"a":[1],"b":[1.0]}]`, false},
 		{json("$.tenth", "min = 0.1\nmax = 0.1"), document, true},
 		{json("$.n", `min = 11`), document, false},
 		{json("$.n", `max = 9`), document, false},
@@ -119,15 +125,16 @@ func TestWithheldFindingsGiveOnlyPositions(t *testing.T) {
 
 func TestBadMatchersAreRejected(t *testing.T) {
 	for config, want := range map[string]string{
-		``:                              "asserts nothing",
-		`equals = null`:                 "asserts nothing",
-		`contains = []`:                 "empty list",
-		`not_contains = ["a", ""]`:      "item 2 must not be empty",
-		`contains = [null]`:             "item 1 is null",
-		`matches = [""]`:                "must not be empty",
-		`matches = [unknown, "(a"]`:     "item 2 is not a valid RE2 pattern: missing closing )",
-		json("status", ""):              "not an RFC 9535 JSONPath",
-		json("$.a", "min = 2\nmax = 1"): "must not be above max",
+		``:                                        "asserts nothing",
+		`equals = null`:                           "asserts nothing",
+		`contains = []`:                           "empty list",
+		`not_contains = ["a", ""]`:                "item 2 must not be empty",
+		`contains = [null]`:                       "item 1 is null",
+		`matches = [""]`:                          "must not be empty",
+		`matches = [unknown, "(a"]`:               "item 2 is not a valid RE2 pattern: missing closing )",
+		json("status", ""):                        "not an RFC 9535 JSONPath",
+		json("$[?search(@, '(?!ok)')]", ""):       "valid RE2 pattern",
+		json("$.a", "min = 2\nmax = 1"):           "must not be above max",
 		json("$.a", "exists = false\nequals = 1"): "cannot be used with exists = false",
 	} {
 		if _, reading := read(t, config); len(reading.Problems) != 1 || !strings.Contains(reading.Problems[0].Message, want) {
