@@ -1,7 +1,9 @@
 package checks_test
 
 import (
+	"bufio"
 	"compress/gzip"
+	"crypto/tls"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -172,6 +174,7 @@ func TestHTTPHostsAreDialledInPlaceOfTheURLsHost(t *testing.T) {
 	get("https://example.com/").Fails("tls")
 	get("https://other.test/", trust).Fails("other.test")
 	get("https://other.test/", "tls { insecure = true }").Holds()
+	get("https://app.тест:8443/", "tls { insecure = true }", `body { equals = "app.xn--e1aybc:8443 app.xn--e1aybc" }`).Holds()
 }
 
 func TestHTTPSecretsStayWithTheirOrigin(t *testing.T) {
@@ -219,4 +222,71 @@ func TestAHostsOutputCannotSteerTheTerminal(t *testing.T) {
 		http.Error(w, "\x1b[2J\x00\xff\rok"+strings.Repeat("é", 400)+"the end", http.StatusBadGateway)
 	})
 	checktest.Once(t, "http", fmt.Sprintf("url = %q", server.URL)).Fails(`\x1b[2J\x00\xff\rok`, "éé...").Withholds("\x1b", "the end")
+}
+
+// serveCanned answers every request with the same bytes.
+func serveCanned(t *testing.T, response string) string {
+	t.Helper()
+	return serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
+		_, _ = conn.Read(make([]byte, 4096))
+		fmt.Fprint(conn, response)
+	})
+}
+
+// Go's client adds Cache-Control beside Pragma, and takes out the headers that it acts on.
+func TestHTTPHeadersAreJudgedAsTheyWereSent(t *testing.T) {
+	t.Parallel()
+	address := serveCanned(t, "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"+
+		"HTTP/1.1 200 OK\r\nPragma: no-cache\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n")
+	header := func(name, assertion string) checktest.Outcome {
+		t.Helper()
+		return checktest.Once(t, "http", fmt.Sprintf("url = \"http://%s\"\nbody { equals = \"ok\" }\nheader {\nname = %q\n%s\n}", address, name, assertion))
+	}
+	header("Cache-Control", `contains = ["no-cache"]`).Fails("want one got none")
+	header("Connection", "exists = false").Fails("want none got one")
+	header("Transfer-Encoding", "exists = false").Fails("want none got one")
+	header("Transfer-Encoding", `equals = "chunked"`).Holds()
+	header("Link", "exists = false").Holds()
+}
+
+func TestASensitiveCheckWithholdsWhatAnErrorQuotes(t *testing.T) {
+	t.Parallel()
+	for _, response := range []string{"private\r\n\r\n", "HTTP/1.1 200 OK\r\nprivate\r\n\r\n", "HTTP/1.1 302 Found\r\nLocation: /%private\r\n\r\n"} {
+		config := fmt.Sprintf("url = \"http://%s\"\nfollow_redirects = true\n", serveCanned(t, response))
+		checktest.Once(t, "http", config).CannotTell("private")
+		checktest.Once(t, "http", config+"sensitive = true").CannotTell().Withholds("private")
+	}
+}
+
+func TestHTTPThroughTheEnvironmentsProxy(t *testing.T) {
+	root := lab.NewAuthority(t, "Root")
+	origin := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "origin") }))
+	origin.TLS = &tls.Config{Certificates: []tls.Certificate{root.Issue("app.test").TLS()}}
+	origin.Config.ErrorLog = log.New(io.Discard, "", 0)
+	origin.StartTLS()
+	t.Cleanup(origin.Close)
+	proxy := serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
+		request, err := http.ReadRequest(bufio.NewReader(conn))
+		switch {
+		case err != nil || request.Header.Get("Proxy-Authorization") != "Basic dTpw" || !strings.HasPrefix(request.Host, "app.test"):
+			fmt.Fprint(conn, "HTTP/1.1 403 Forbidden\r\n\r\n")
+		case request.Method != http.MethodConnect:
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\n", request.RequestURI)
+		default:
+			if far, err := net.Dial("tcp", origin.Listener.Addr().String()); err == nil {
+				defer far.Close()
+				fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nVia: proxy\r\n\r\n")
+				go func() { _, _ = io.Copy(far, conn) }()
+				_, _ = io.Copy(conn, far)
+			}
+		}
+	})
+	t.Setenv("HTTP_PROXY", "u:p@"+proxy)
+	t.Setenv("HTTPS_PROXY", "http://u:p@"+proxy)
+	const secure, noVia = "url = \"https://app.test\"\n", "header {\nname = \"Via\"\nexists = false\n}\nbody { equals = \"origin\" }\n"
+	checktest.Once(t, "http", "url = \"http://app.test/a\"\nbody { equals = \"http://app.test/a\" }").Holds()
+	checktest.Once(t, "http", secure+noVia+root.TLSBlock()).Holds()
+	checktest.Once(t, "http", secure).Fails("not signed by a trusted authority")
+	checktest.Once(t, "http", "url = \"https://other.test\"\nstatus_codes = [403]").CannotTell("through proxy "+proxy, "403", "NO_PROXY")
+	checktest.Once(t, "http", fmt.Sprintf("url = \"https://other.test\"\nhost = %q\ntls { insecure = true }", origin.Listener.Addr())).Holds()
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -90,41 +88,16 @@ func (e httpExchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Host, to = cmp.Or(request.Header.Get("Host"), request.Host), e.at.address
 	}
 
-	var proxy *url.URL
+	way := httpWay{from: e.at.machine, to: to}
+	if hop.url.Scheme == "https" {
+		way.security = security.config(hop.address.Host)
+	}
 	if e.useProxy {
-		if proxy, err = http.ProxyFromEnvironment(request); err != nil {
+		if way.proxy, err = environmentProxy(request.URL); err != nil {
 			return nil, errors.New("the proxy that the environment names is not a valid URL")
 		}
 	}
-	return e.roundTrip(request, to, proxy, security.config(""))
-}
-
-func (e httpExchange) roundTrip(request *http.Request, to transport.Address, proxy *url.URL, security *tls.Config) (*http.Response, error) {
-	// Go's own compression would hide Content-Encoding and Content-Length from header blocks.
-	client := &http.Transport{
-		Proxy: http.ProxyURL(proxy), TLSClientConfig: security,
-		DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 1 << 20,
-		DialContext: func(_ context.Context, network, address string) (net.Conn, error) {
-			if proxy == nil {
-				return e.at.machine.Dial(e.attempt, network, to)
-			}
-			proxyAddress, err := transport.ParseAddress(address)
-			if err != nil {
-				return nil, err
-			}
-			return e.at.machine.Dial(e.attempt, network, proxyAddress)
-		},
-	}
-	response, err := client.RoundTrip(request)
-	if err != nil && proxy != nil {
-		if _, isTLS := tlsFailure(err); !isTLS {
-			err = &verdict.Advice{
-				Err:  fmt.Errorf("through proxy %s: %w", proxy.Host, transport.Plain(e.attempt, err)),
-				Hint: "The proxy comes from HTTPS_PROXY or HTTP_PROXY. NO_PROXY exempts a host.",
-			}
-		}
-	}
-	return response, err
+	return way.exchange(e.attempt, request)
 }
 
 // readBody reads the whole body, since a response that breaks off is no pass.

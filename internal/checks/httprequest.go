@@ -86,8 +86,8 @@ func parseURL(text string) (httpRequest, error) {
 	if strings.Contains(parsed.RawQuery, " ") {
 		return httpRequest{}, errors.New("has a space in its query. Use urlencode() on the value")
 	}
-	host, _ := idna.Punycode.ToASCII(strings.ToLower(parsed.Host)) // What is wrong with it is found below.
-	address, err := transport.ParseAddress(host)
+	name, _ := idna.Punycode.ToASCII(strings.ToLower(parsed.Hostname())) // What is wrong with it is found below.
+	address, err := transport.ParseAddress(strings.Replace(parsed.Host, parsed.Hostname(), name, 1))
 	if err != nil {
 		return httpRequest{}, fmt.Errorf("has a host that %w", err)
 	}

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,9 +53,13 @@ func (r *runner) scrub(raw verdict.Attempt) verdict.Attempt {
 	return clean
 }
 
+// quotation is how an error, ours or a library's, repeats what a host said.
+var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
 func (r *runner) scrubFinding(f verdict.Finding) verdict.Finding {
 	if r.sensitive {
 		f.Want, f.Got = "", ""
+		f.Reason = quotation.ReplaceAllString(r.secrets.All(f.Reason), `"..."`)
 	}
 	return verdict.Finding{
 		Subject: r.line(f.Subject, maxReason), Outcome: f.Outcome,

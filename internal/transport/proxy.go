@@ -107,11 +107,7 @@ func dialProxy(ctx context.Context, proxyURL string, to Address) (net.Conn, erro
 	if err != nil {
 		return nil, verdict.GiveUp("proxy_url "+err.Error(), "")
 	}
-	dial := dialSOCKS
-	if strings.HasPrefix(through.Scheme, "http") {
-		dial = dialConnect
-	}
-	conn, err := dial(ctx, through, to)
+	conn, err := DialThrough(ctx, through, to)
 	if err != nil {
 		if ctx.Err() != nil {
 			err = errNoAnswer
@@ -121,7 +117,11 @@ func dialProxy(ctx context.Context, proxyURL string, to Address) (net.Conn, erro
 	return conn, nil
 }
 
-func dialSOCKS(ctx context.Context, through *url.URL, to Address) (net.Conn, error) {
+// DialThrough connects from this machine, through a proxy from [ParseProxyURL].
+func DialThrough(ctx context.Context, through *url.URL, to Address) (net.Conn, error) {
+	if strings.HasPrefix(through.Scheme, "http") {
+		return dialConnect(ctx, through, to)
+	}
 	dialer, err := proxy.FromURL(through, proxy.Direct)
 	if err != nil {
 		return nil, err
@@ -129,13 +129,18 @@ func dialSOCKS(ctx context.Context, through *url.URL, to Address) (net.Conn, err
 	return dialer.(proxy.ContextDialer).DialContext(ctx, "tcp", to.String()) //nolint:forcetypeassert // The SOCKS dialer is one.
 }
 
+// DialProxy connects to an http or https proxy itself.
+func DialProxy(ctx context.Context, through *url.URL) (net.Conn, error) {
+	if through.Scheme == "https" {
+		return new(tls.Dialer).DialContext(ctx, "tcp", through.Host)
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", through.Host)
+}
+
 func dialConnect(ctx context.Context, through *url.URL, to Address) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", through.Host)
+	conn, err := DialProxy(ctx, through)
 	if err != nil {
 		return nil, err
-	}
-	if through.Scheme == "https" {
-		conn = tls.Client(conn, &tls.Config{ServerName: through.Hostname()})
 	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
