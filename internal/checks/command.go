@@ -82,13 +82,18 @@ func readCommandText(b *args.Block, doc string) args.Arg[string] {
 }
 
 func asArgument(text string) (string, error) {
-	switch {
-	case strings.Contains(text, "\x00"):
-		return "", errors.New("must not hold a NUL character")
-	case len(text) > maxArgument:
+	if len(text) > maxArgument {
 		return "", errors.New("is over the 128 KiB that a program can be given. Send long text as stdin")
 	}
-	return text, nil
+	return text, hasNoNUL(text)
+}
+
+// hasNoNUL keeps a text from ending early for the programs and protocols that end theirs with that byte.
+func hasNoNUL(text string) error {
+	if strings.ContainsRune(text, 0) {
+		return errors.New("must not hold a NUL character")
+	}
+	return nil
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -160,12 +165,4 @@ func captureFor(name string, matcher *match.Matcher) *shell.Capture {
 		return &shell.Capture{Limit: 2 * maxStored}
 	}
 	return &shell.Capture{Limit: match.MaxText, Overflow: fmt.Errorf("%s is %w", name, match.ErrTooLong)}
-}
-
-func oneOf(numbers []int) string {
-	texts := make([]string, len(numbers))
-	for i, n := range numbers {
-		texts[i] = strconv.Itoa(n)
-	}
-	return strings.Join(texts, " or ")
 }

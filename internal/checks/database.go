@@ -76,14 +76,6 @@ func readDatabase(s *setup) probe {
 	return check.run
 }
 
-// hasNoNUL keeps a text from ending early in protocols that end theirs with that byte.
-func hasNoNUL(text string) error {
-	if strings.ContainsRune(text, 0) {
-		return errors.New("must not hold a NUL character")
-	}
-	return nil
-}
-
 func readDatabaseTLS(b *args.Block, password args.Arg[string]) *tlsClient {
 	plaintext := b.Bool("plaintext", "Lets the login go out without verified TLS: with no TLS at all or, beside `tls { insecure = true }`, to a server that is not verified. "+
 		"The check never falls back from one to the other.").Default(false)

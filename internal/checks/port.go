@@ -87,8 +87,6 @@ func (s *setup) needSilence() {
 	}
 }
 
-const connectionSubject = "connection"
-
 // judgeReach judges whether a TCP port can be reached from a machine.
 func judgeReach(ctx context.Context, at target, want bool) verdict.Attempt {
 	var attempt verdict.Attempt
@@ -111,15 +109,6 @@ func judgeReach(ctx context.Context, at target, want bool) verdict.Attempt {
 	return attempt
 }
 
-// dialFailure is the attempt of a network check whose connection failed.
-func dialFailure(err error) verdict.Attempt {
-	attempt := verdict.Aborted(connectionSubject, err)
-	if transport.IsRejection(err) {
-		attempt.Findings[0].Outcome = verdict.Fails
-	}
-	return attempt
-}
-
 func (p portCheck) exchange(ctx context.Context, at target) verdict.Attempt {
 	conn, err := at.machine.Dial(ctx, p.network, at.address)
 	if err != nil {
@@ -127,11 +116,12 @@ func (p portCheck) exchange(ctx context.Context, at target) verdict.Attempt {
 	}
 	defer func() { _ = conn.Close() }()
 
-	converse := p.converseTCP
+	var text string
 	if p.network == "udp" {
-		converse = p.converseUDP
+		text, err = p.converseUDP(conn)
+	} else {
+		text, err = p.converseTCP(ctx, at.machine, conn)
 	}
-	text, err := converse(conn)
 	if err != nil {
 		if text == "" && ctx.Err() != nil {
 			silence := verdict.Advise("nothing was received in time", "")
@@ -153,21 +143,11 @@ func (p portCheck) exchange(ctx context.Context, at target) verdict.Attempt {
 		attempt.Add(verdict.Failed("response", errors.New("the service closed the connection and sent nothing")))
 		return attempt
 	}
-	judgeText(&attempt, p.response, verdict.Output{Name: "response", Text: text, Partial: true})
+	judgeText(&attempt, p.response, verdict.Output{Name: "response", Text: text})
 	return attempt
 }
 
-// judgeText adds the findings about a body or the like, and the text itself.
-func judgeText(attempt *verdict.Attempt, matcher *match.Matcher, output verdict.Output) {
-	findings, quotable := matcher.Judge(output.Name, output.Text)
-	if quotable {
-		output.Excerpt = verdict.FirstBytes
-	}
-	attempt.Add(findings...)
-	attempt.Outputs = append(attempt.Outputs, output)
-}
-
-func (p portCheck) converseTCP(conn net.Conn) (string, error) {
+func (p portCheck) converseTCP(ctx context.Context, from *transport.Machine, conn net.Conn) (string, error) {
 	if p.send != "" {
 		if _, err := io.WriteString(conn, p.send); err != nil {
 			return "", err
@@ -180,7 +160,7 @@ func (p portCheck) converseTCP(conn net.Conn) (string, error) {
 		return verdict.AllHold(findings)
 	}
 	for waitedLonger := false; !p.response.Empty() && text.Len() <= match.MaxText; {
-		n, err := conn.Read(buffer)
+		n, err := from.ReadUntilPause(ctx, conn, buffer)
 		text.Write(buffer[:n])
 		pause := pauseAfterFit
 		switch paused := errors.Is(err, os.ErrDeadlineExceeded); {

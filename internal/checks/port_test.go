@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,6 +44,49 @@ func TestPortConversations(t *testing.T) {
 		}
 	}, `response { not_contains = ["ERR"] }`).CannotTell("16 MiB")
 	checktest.Once(t, "port", fmt.Sprintf("host = \"127.0.0.1\"\nport = %d", here.FreePort())).Fails("connection refused")
+}
+
+func TestAStalledTunnelIsNotTheEndOfAResponse(t *testing.T) {
+	t.Parallel()
+	bastion := lab.NewMachine(t)
+	login := bastion.StartSSHD().Login
+	// Once stallNext is set, the link carries one more piece from the bastion, and then stalls.
+	var stallNext atomic.Bool
+	stalled, sshd := make(chan struct{}), login.Address()
+	link := netip.MustParseAddrPort(serveRaw(lab.Workstation(t).Listen(0), func(near net.Conn) {
+		far, err := net.Dial("tcp", sshd)
+		if err != nil {
+			return
+		}
+		go func() { _, _ = io.Copy(far, near); far.Close() }()
+		for piece, n := make([]byte, 4096), 0; err == nil; {
+			n, err = far.Read(piece)
+			stall := stallNext.Swap(false)
+			_, _ = near.Write(piece[:n])
+			if stall {
+				close(stalled)
+				time.Sleep(600 * time.Millisecond)
+			}
+		}
+	}))
+	login.Host, login.Port = "127.0.0.1", int(link.Port())
+	serveRaw(bastion.Listen(80), func(conn net.Conn) {
+		_, _ = conn.Read(make([]byte, 1))
+		stallNext.Store(true)
+		fmt.Fprint(conn, "ok")
+		<-stalled
+		fmt.Fprint(conn, "ay, but ERR")
+	})
+	checktest.Once(t, "port", fmt.Sprintf("host = %q\nsend = \"?\"\nresponse { not_contains = [\"ERR\"] }%s", bastion.HostPort(80), login.BastionBlock())).Fails("okay, but ERR")
+}
+
+func TestAResponseThatEndsAsASecretBeginsIsStoredWhole(t *testing.T) {
+	t.Parallel()
+	address := serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) { fmt.Fprint(conn, "up") })
+	config := fmt.Sprintf("host = %q\nstore_output = true\nresponse { equals = \"up\" }", address)
+	if got := checktest.NewProvider(t, `ssh { password = "password" }`).Once(t, "port", config).Holds().Observed("response"); got != "up" {
+		t.Errorf("the response is %q", got)
+	}
 }
 
 func TestUDPPassesOnlyOnAnAnswer(t *testing.T) {

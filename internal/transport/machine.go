@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"slices"
 	"time"
 
@@ -77,6 +78,21 @@ func (m *Machine) Dial(ctx context.Context, network string, to Address) (net.Con
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	return conn, nil
+}
+
+// ReadUntilPause reads from a connection that the machine dialled, and gives
+// os.ErrDeadlineExceeded only if it was the service that paused, not a hop on the
+// way. It may move the read deadline.
+func (m *Machine) ReadUntilPause(ctx context.Context, conn net.Conn, p []byte) (int, error) {
+	n, err := conn.Read(p)
+	if m.IsLocal() || !errors.Is(err, os.ErrDeadlineExceeded) {
+		return n, err
+	}
+	if err := m.site.ping(ctx); err != nil {
+		return 0, err
+	}
+	_ = conn.SetReadDeadline(time.Now().Add(settleTime)) // If it is closed, the read says so.
+	return conn.Read(p)
 }
 
 // Run runs a command on the machine, as [shell.Run] does.
