@@ -140,6 +140,7 @@ func TestMariaDB(t *testing.T) {
 	// A MyISAM table has no rollback to hide a write.
 	d.Admin(`CREATE TABLE migrations (version int) ENGINE = MyISAM; INSERT INTO migrations VALUES (1), (2);
 		CREATE TABLE padded (d DECIMAL(5,2) ZEROFILL); INSERT INTO padded VALUES (0.5);
+		CREATE TABLE flags (b BOOLEAN); INSERT INTO flags VALUES (1), (2);
 		DELIMITER //
 		CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM migrations; RETURN 1; END //
 		CREATE FUNCTION unlock_and_wipe() RETURNS int BEGIN SET SESSION tx_read_only = 0; RETURN wipe(); END //`)
@@ -147,6 +148,7 @@ func TestMariaDB(t *testing.T) {
 	d.testSQL("SELECT SLEEP(600)", "SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'", "SELECT repeat('x', 100000) FROM seq_1_to_200")
 	d.gives(`SELECT true AS b, 18446744073709551615 AS n, 1.50 AS d, 1e30 AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, date '2030-01-02' AS day`,
 		`[{"b":1,"n":18446744073709551615,"d":1.50,"f":1e+30,"z":null,"e":"","s":"007","t":"<é\"","day":"2030-01-02"}]`)
+	d.gives("SELECT b FROM flags", `[{"b":1},{"b":2}]`)
 	d.gives("SELECT d FROM padded", `[{"d":0.50}]`)
 	d.query("SELECT 1 INTO @x", `result { equals = "[]" }`).Fails("gives no result")
 	checktest.Once(t, "database", d.Arguments()+`database = "other"`).Fails("Access denied", "other")
@@ -337,4 +339,27 @@ func TestDatabaseInput(t *testing.T) {
 			t.Errorf("%s: %+v", config, reading)
 		}
 	}
+}
+
+func TestAMalformedMySQLResultIsNotJudged(t *testing.T) {
+	t.Parallel()
+	const column, end = "\x03def\x00\x00\x00\x01a\x00\x0c\x2d\x00\x01\x00\x00\x00\xfd\x00\x00\x00\x00\x00", "\xfe\x00\x00\x02\x00"
+	oneColumn := mysqlPacket(1, "\x01") + mysqlPacket(2, column) + mysqlPacket(3, end)
+	ask := func(result string) checktest.Outcome {
+		t.Helper()
+		ok := mysqlPacket(1, mysqlOK)
+		address := serveRaw(lab.Workstation(t).Listen(0), script(make(chan string, 1), mysqlGreeting, mysqlPacket(2, mysqlOK), ok, ok, result))
+		return checktest.Once(t, "database", fmt.Sprintf("engine = \"mysql\"\nhost = %q\nusername = \"app\"\nplaintext = true\nquery = \"SELECT a\"\nresult { equals = \"[]\" }", address))
+	}
+	ask(oneColumn + mysqlPacket(4, end)).Holds()
+	ask(oneColumn + mysqlPacket(4, "\x05ab") + mysqlPacket(5, end)).CannotTell()
+	ask(mysqlPacket(1, "\xfe"+strings.Repeat("\x7f", 8))).CannotTell() // A count of columns on which the driver panics.
+}
+
+// Redis cuts the arguments that it echoes at 128 bytes, so a long password would not be recognised.
+func TestRedisDoesNotEchoArguments(t *testing.T) {
+	t.Parallel()
+	d := startDatabase(t, (*lab.Machine).StartRedis, "--rename-command", "AUTH", "LOGIN")
+	checktest.Once(t, "database", fmt.Sprintf("engine = \"redis\"\nhost = %q\nplaintext = true\npassword = %q", d.Host, strings.Repeat("token", 40))).
+		Fails("unknown command").Withholds("token")
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -110,7 +111,7 @@ func (r *runner) attemptOn(ctx context.Context, h host) verdict.Attempt {
 
 	ctx, cancel := context.WithTimeoutCause(ctx, r.attempt.Value, verdict.ErrAttemptTimeout)
 	defer cancel()
-	attempt := r.probe(ctx, target{machine: machine, address: h.address})
+	attempt := r.probe.survive(ctx, target{machine: machine, address: h.address})
 
 	// When a hop breaks, whatever was under way fails in words of its own.
 	undecided := slices.ContainsFunc(attempt.Findings, func(f verdict.Finding) bool { return f.Outcome == verdict.CannotTell })
@@ -118,4 +119,16 @@ func (r *runner) attemptOn(ctx context.Context, h host) verdict.Attempt {
 		return verdict.Aborted(routeSubject, err)
 	}
 	return attempt
+}
+
+// survive turns a panic, such as a driver's on a malformed answer, into "could
+// not tell". A crash would end every other check too, and taint none of them.
+func (p probe) survive(ctx context.Context, at target) (attempt verdict.Attempt) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			attempt = verdict.Aborted("attempt", verdict.Advise("the provider could not handle what it was sent: "+verdict.Quote(fmt.Sprint(cause)),
+				"If the server works with other clients, report this as a fault of the provider."))
+		}
+	}()
+	return p(ctx, at)
 }

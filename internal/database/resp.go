@@ -42,6 +42,8 @@ func appendReply(out []byte, from *bufio.Reader, depth int) ([]byte, error) {
 	case kind == '+':
 		return append(out, jsonString(line)...), nil
 	case kind == '-':
+		// The arguments may be a password, cut too short to be recognised.
+		line, _, _ = strings.Cut(line, ", with args beginning with")
 		return nil, &RefusalError{Text: line, Denied: strings.HasPrefix(line, "WRONGPASS") || strings.HasPrefix(line, "NOAUTH")}
 	case err != nil:
 		return nil, errProtocol
