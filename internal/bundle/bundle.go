@@ -18,7 +18,7 @@ import (
 // The limits of a bundle.
 const (
 	MaxBytes   = 256 << 20
-	MaxEntries = 200_000
+	maxEntries = 200_000
 )
 
 const shrinkHint = "Point directory at the tests alone, or list in exclude what they do not need."
@@ -112,8 +112,8 @@ func (b *Bundle) add(root *os.Root, name string, info fs.FileInfo) (err error) {
 	switch b.size += e.size; {
 	case b.size > MaxBytes:
 		return verdict.Advise(fmt.Sprintf("is over the limit of %d MiB, which it passes at %q", MaxBytes>>20, name), shrinkHint)
-	case len(b.entries) > MaxEntries:
-		return verdict.Advise(fmt.Sprintf("is over the limit of %d files and directories, which it passes at %q", MaxEntries, name), shrinkHint)
+	case len(b.entries) > maxEntries:
+		return verdict.Advise(fmt.Sprintf("is over the limit of %d files and directories, which it passes at %q", maxEntries, name), shrinkHint)
 	}
 	return err
 }

@@ -30,8 +30,8 @@ type Test struct {
 	Message string // Why it failed.
 }
 
-// OutsideTests is the name of a failure that belongs to no test.
-const OutsideTests = "outside any test"
+// outsideTests is the name of a failure that belongs to no test.
+const outsideTests = "outside any test"
 
 // suite is a testsuite or testsuites element.
 type suite struct {
@@ -109,7 +109,7 @@ func (s suite) appendTests(tests []Test) (_ []Test, err error) {
 		if test.Name == "" && test.Result != Failed {
 			return nil, errCutShort // pytest leaves the test that it was stopped in without a name.
 		}
-		if test.Name = cmp.Or(test.Name, OutsideTests); shared[c.Name] {
+		if test.Name = cmp.Or(test.Name, outsideTests); shared[c.Name] {
 			test.Name = c.Class + " " + test.Name
 		}
 		tests = append(tests, test)
@@ -120,12 +120,12 @@ func (s suite) appendTests(tests []Test) (_ []Test, err error) {
 		}
 	}
 	if message, failed := s.explain(); failed {
-		tests = append(tests, Test{Name: OutsideTests, Message: message})
+		tests = append(tests, Test{Name: outsideTests, Message: message})
 	}
 	// Only its count shows an error in one of rspec's hooks, or in loading a file.
 	stated := s.StatedFailures + s.StatedErrors
 	if stated > 0 && !slices.ContainsFunc(tests[first:], func(t Test) bool { return t.Result == Failed }) {
-		tests = append(tests, Test{Name: OutsideTests, Message: fmt.Sprintf("%d counted in the report as failures or errors", stated)})
+		tests = append(tests, Test{Name: outsideTests, Message: fmt.Sprintf("%d counted in the report as failures or errors", stated)})
 	}
 	return tests, nil
 }

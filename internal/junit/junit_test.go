@@ -30,8 +30,8 @@ func TestResults(t *testing.T) {
 		inSuite(`<testcase name="a" status="notrun"/>`):                                                                          {{Name: "a", Result: Skipped}},
 		inSuite(`<testcase name="a"><skipped/><error message="teardown"/></testcase>`):                                           {{Name: "a", Message: "teardown"}},
 		inSuite(inSuite(`<testcase name="a"><failure type="Deep"/></testcase>`)):                                                 {{Name: "a", Message: "Deep"}},
-		inSuite(`<testcase name="a"/><error message="hook"/>`):                                                                   {{Name: "a", Result: Passed}, {Name: OutsideTests, Message: "hook"}},
-		`<testsuite errors="1"><testcase name="a"/></testsuite>`:                                                                 {{Name: "a", Result: Passed}, {Name: OutsideTests, Message: "1 counted in the report as failures or errors"}},
+		inSuite(`<testcase name="a"/><error message="hook"/>`):                                                                   {{Name: "a", Result: Passed}, {Name: outsideTests, Message: "hook"}},
+		`<testsuite errors="1"><testcase name="a"/></testsuite>`:                                                                 {{Name: "a", Result: Passed}, {Name: outsideTests, Message: "1 counted in the report as failures or errors"}},
 		inSuite(`<testcase classname="db" name="up"/><testcase classname="web" name="up"/><testcase classname="web" name="b"/>`): {{Name: "db up", Result: Passed}, {Name: "web up", Result: Passed}, {Name: "b", Result: Passed}},
 	} {
 		if got, err := Read(strings.NewReader(report)); err != nil || !slices.Equal(got, want) {

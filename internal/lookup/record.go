@@ -22,9 +22,9 @@ var (
 	international = idna.New(idna.MapForLookup(), idna.StrictDomainName(false))
 )
 
-// ParseName returns a name in lower-case ASCII with no final dot. Errors
+// parseName returns a name in lower-case ASCII with no final dot. Errors
 // continue an argument's name.
-func ParseName(text string) (string, error) {
+func parseName(text string) (string, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if _, err := netip.ParseAddr(text); err == nil {
 		return "", errors.New("must be a name, not an IP address")
@@ -40,12 +40,12 @@ func ParseName(text string) (string, error) {
 	return "", errors.New(`must be a domain name such as "www.example.com", with no scheme, port or path`)
 }
 
-// ParseOwner is [ParseName] for the name that is asked about, which for PTR may be an IP address.
+// ParseOwner is parseName for the name that is asked about, which for PTR may be an IP address.
 func ParseOwner(recordType, text string) (string, error) {
 	address, err := netip.ParseAddr(strings.TrimSpace(text))
 	switch {
 	case err != nil:
-		return ParseName(text)
+		return parseName(text)
 	case recordType != "PTR":
 		return "", errors.New(`is an IP address, which only type = "PTR" can look up`)
 	}
@@ -79,7 +79,7 @@ func ParseValue(recordType, text string) (string, error) {
 	case "TXT":
 		return parseTXT(text), nil
 	}
-	return ParseName(text)
+	return parseName(text)
 }
 
 func parseNumbersAndName(text string, numbers int, form string) (string, error) {
@@ -96,7 +96,7 @@ func parseNumbersAndName(text string, numbers int, form string) (string, error) 
 		fields[i] = strconv.FormatUint(number, 10)
 	}
 	if fields[numbers] != "." { // The root says that there is no such service.
-		name, err := ParseName(fields[numbers])
+		name, err := parseName(fields[numbers])
 		if err != nil {
 			return "", wrong
 		}
