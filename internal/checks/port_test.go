@@ -59,7 +59,8 @@ func TestAStalledTunnelIsNotTheEndOfAResponse(t *testing.T) {
 			return
 		}
 		go func() { _, _ = io.Copy(far, near); far.Close() }()
-		for piece, n := make([]byte, 4096), 0; err == nil; {
+		for piece := make([]byte, 4096); err == nil; {
+			var n int
 			n, err = far.Read(piece)
 			stall := stallNext.Swap(false)
 			_, _ = near.Write(piece[:n])
