@@ -2,12 +2,14 @@ package bench
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
@@ -119,26 +121,32 @@ func BenchmarkScaleBusyHost(b *testing.B) {
 		b.Run(fmt.Sprintf("processes=%d/sockets=%d", processes, sockets), func(b *testing.B) {
 			s, machine := newPlainSite(b, 1, "")
 			machine.Start("started", "sh", "-c", fmt.Sprintf("for i in $(seq %d); do sleep 3600 & done; echo started; wait", processes))
-			holdConnections(b, machine, sockets/2)
+			for i := range sockets / 2 / heldAtOnce {
+				holdConnections(b, machine, 1000+i)
+			}
 			measure(b, s.settings(), "host", onAllHosts+fmt.Sprintf("process {\nname = \"sleep\"\nmin_count = %d\n}\nport { number = 80 }", processes))
 		})
 	}
 }
 
-// holdConnections makes connections within a machine, each of which is two sockets.
-func holdConnections(b *testing.B, machine *lab.Machine, count int) {
+// heldAtOnce connections fit in a listener's backlog, and in one process's files.
+const heldAtOnce = 500
+
+// holdConnections leaves connections within a machine to a process of their own. Each is two sockets.
+func holdConnections(b *testing.B, machine *lab.Machine, port int) {
 	b.Helper()
-	const perListener = 2000 // They are never accepted, so they must fit in its backlog.
-	var listener net.Listener
-	for i := range count {
-		if i%perListener == 0 {
-			listener = machine.Listen(1000 + i/perListener)
-		}
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		conn, err := machine.Dial("tcp", "127.0.0.1:"+port, roundTrip*100)
+	machine.Listen(port)
+	holder := machine.Command("sleep", "3600")
+	for range heldAtOnce {
+		conn, err := machine.Dial("tcp", fmt.Sprint("127.0.0.1:", port), time.Minute)
 		must(b, err)
-		b.Cleanup(func() { _ = conn.Close() })
+		file, err := conn.(*net.TCPConn).File() //nolint:forcetypeassert // It was dialled as one.
+		must(b, errors.Join(err, conn.Close()))
+		defer file.Close()
+		holder.ExtraFiles = append(holder.ExtraFiles, file)
 	}
+	must(b, holder.Start())
+	b.Cleanup(func() { _, _ = holder.Process.Kill(), holder.Wait() })
 }
 
 func BenchmarkWaiting(b *testing.B) {

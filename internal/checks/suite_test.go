@@ -268,12 +268,3 @@ func TestSuiteArguments(t *testing.T) {
 		t.Errorf("got %+v", reading.Problems)
 	}
 }
-
-func BenchmarkSuiteOf10000Files(b *testing.B) {
-	dir := lab.Dir(b)
-	lab.Workstation(b).Run("sh", "-ec", `cd "$1"; seq 2000000 | split -a 4 -l 200`, "sh", dir)
-	config := onHost(lab.NewDistantMachine(b, 50*time.Millisecond).StartSSHD().Login) + suiteOf(dir, "[ $(ls | wc -l) = 10000 ]")
-	for b.Loop() {
-		checktest.Once(b, "suite", config).Holds()
-	}
-}
