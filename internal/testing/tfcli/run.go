@@ -16,6 +16,7 @@ type Result struct {
 	ExitCode int
 	Output   string // standard output and error together
 	Stdout   string
+	CPU      time.Duration // the CLI's and its providers'
 }
 
 // Flat returns the output with each run of white space as one space, which undoes the CLI's wrapping of lines.
@@ -90,7 +91,8 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Wait waits for the end, and returns as [Workspace.Run] does.
 func (p *Process) Wait() (Result, error) {
 	<-p.done
-	return Result{ExitCode: p.cmd.ProcessState.ExitCode(), Output: p.output.String(), Stdout: p.stdout.String()}, p.err
+	state := p.cmd.ProcessState
+	return Result{ExitCode: state.ExitCode(), Output: p.output.String(), Stdout: p.stdout.String(), CPU: state.UserTime() + state.SystemTime()}, p.err
 }
 
 // transcript is output that can be read while it is written.
