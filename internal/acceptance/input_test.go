@@ -112,7 +112,7 @@ resource "validate_http" "no_fleet" {
 func TestAccAFleetThatWouldSlowPlansIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	tfcli.New(t, `
-locals { hosts = [for i in range(1001) : "127.0.0.1:${i + 1}"] }
+locals { hosts = [for i in range(501) : "127.0.0.1:${i + 1}"] }
 resource "validate_port" "whole" {
   label = "whole"
   hosts = local.hosts

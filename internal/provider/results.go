@@ -38,9 +38,9 @@ func hasSensitiveResults(kind checks.Kind) bool {
 	return slices.ContainsFunc(kind.Observed, func(f *args.Field) bool { return f.Secret })
 }
 
-// slowFleet is the size from which each plan takes Terraform over ten seconds. It
+// slowFleet is the size from which each plan takes Terraform several seconds. It
 // compares every value in "observed" with the path of every sensitive one, null or not.
-const slowFleet = 1000
+const slowFleet = 500
 
 func fleetWarnings(kind checks.Kind, check *checks.Check) (diags diag.Diagnostics) {
 	if check.HostCount() > slowFleet && hasSensitiveResults(kind) {
