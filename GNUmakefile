@@ -62,6 +62,7 @@ modules:
 	go mod download
 
 lint: $(CLI)
+	$(AS_RELEASED) go vet -tags=release ./...
 	$(AS_RELEASED) golangci-lint run --allow-parallel-runners --build-tags=release ./...
 	"$(TF_ACC_TERRAFORM_PATH)" fmt -check -diff -recursive examples
 	actionlint .github/workflows/*.yml
