@@ -190,6 +190,36 @@ func TestLowLimitsOnTheServerOnlySlowChecksDown(t *testing.T) {
 	none.Once(t, "command", none.command("true")).CannotTell("ssh: the server allows no session")
 }
 
+// The distance widens the gap between a session's opening and its command.
+func TestCommandsThatOverlapDoNotBreakDropbear(t *testing.T) {
+	t.Parallel()
+	dropbear := lab.NewDistantMachine(t, 50*time.Millisecond).StartDropbear()
+	p, command := checktest.NewProvider(t, ""), onHost(dropbear.Login)+"command = \"true\"\n"
+	p.Once(t, "command", command).Holds()
+	var waits []func() checktest.Outcome
+	for range 20 {
+		waits = append(waits, p.Start(t.Context(), t, "command", command+"max_attempts = 1"))
+		time.Sleep(20 * time.Millisecond)
+	}
+	for _, wait := range waits {
+		wait().Holds()
+	}
+}
+
+// Each suite holds a session for its directory, and needs another to go on.
+func TestSuitesThatHoldEverySessionDoNotWaitForEachOther(t *testing.T) {
+	t.Parallel()
+	host := onHost(lab.NewDistantMachine(t, 50*time.Millisecond).StartDropbear().Login)
+	p, dir := checktest.NewProvider(t, ""), suiteDir(t, "")
+	var waits []func() checktest.Outcome
+	for range 40 {
+		waits = append(waits, p.Start(t.Context(), t, "suite", host+suiteOf(dir, "sleep 1", "max_attempts = 1", `timeout = "1m"`)))
+	}
+	for _, wait := range waits {
+		wait().Holds()
+	}
+}
+
 func TestNothingOutlivesThePool(t *testing.T) {
 	h := newPrivateHost(t)
 	h.machine.Drop(81)

@@ -52,6 +52,7 @@ func (s *slot) newConnection(client *ssh.Client, wire *watchedConn, parent *conn
 	c := &connection{
 		slot: s, parent: parent, client: client, wire: wire, firstKey: firstKey,
 		pingWanted: make(chan struct{}, 1), nextPing: make(chan struct{}),
+		sessions: sessionCount{limit: firstSessionLimit(client)},
 	}
 	c.ctx, c.close = context.WithCancelCause(s.pool.ctx)
 	s.pool.running.Go(c.watch)

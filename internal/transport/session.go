@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -15,8 +16,11 @@ import (
 
 const (
 	usualMaxSessions = 10 // OpenSSH's default for one connection.
-	// maxLanes connections are made to a host whose sessions are all in use.
-	maxLanes = 16
+	// promptLanes connections are made to a host whose sessions are all in use.
+	promptLanes = 16
+	// Past those, one more is made for each lanePause of waiting. The sessions may
+	// never come free: a suite holds one while it waits for the next.
+	lanePause = 500 * time.Millisecond
 	// maxRejections in a row, of a connection's only session, mean it allows none.
 	maxRejections = 5
 )
@@ -28,12 +32,18 @@ type sessionCount struct {
 	open, limit int
 }
 
+// firstSessionLimit is one for Dropbear. Some versions, 2022.83 among them, drop the
+// whole connection if one session ends between another's opening and its command.
+func firstSessionLimit(client *ssh.Client) int {
+	if bytes.HasPrefix(client.ServerVersion(), []byte("SSH-2.0-dropbear")) {
+		return 1
+	}
+	return usualMaxSessions
+}
+
 func (s *sessionCount) reserve() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.limit == 0 {
-		s.limit = usualMaxSessions
-	}
 	if s.open >= s.limit {
 		return false
 	}
@@ -59,9 +69,11 @@ var (
 
 // start opens a session on this connection or, if it is full, on a further one.
 func (c *connection) start(ctx context.Context, commandLine string) (shell.Session, error) {
-	for rejections := 0; ; {
+	began := time.Now()
+	for lanes, rejections := 1, 0; ; {
 		session, err := c.startHere(ctx, commandLine)
-		for lane := 1; lane < maxLanes && errors.Is(err, errSessionsFull); lane++ {
+		lane := 1
+		for ; lane < lanes && errors.Is(err, errSessionsFull); lane++ {
 			other, loginErr := c.slot.inLane(lane).acquire(ctx, c.parent)
 			if loginErr != nil {
 				break // The sessions that we have will come free.
@@ -69,10 +81,14 @@ func (c *connection) start(ctx context.Context, commandLine string) (shell.Sessi
 			session, err = other.startHere(ctx, commandLine)
 			other.release()
 		}
-		if errors.Is(err, errNoSessions) {
+		switch {
+		case errors.Is(err, errNoSessions):
 			rejections++ // The server may not have freed the last session yet.
-		} else if !errors.Is(err, errSessionsFull) {
+		case !errors.Is(err, errSessionsFull):
 			return session, err
+		case lane == lanes && lanes < promptLanes+int(time.Since(began)/lanePause):
+			lanes++ // One at a time, since earlier ones may come free during a login.
+			continue
 		}
 		if rejections > maxRejections || !sleep(ctx, 20*time.Millisecond+rand.N(60*time.Millisecond)) {
 			return shell.Session{}, c.slot.hop.blame(err)
@@ -134,8 +150,7 @@ func (c *connection) openSession(commandLine string) (ssh.Channel, error) {
 	}()
 	switch ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{commandLine})); {
 	case err != nil:
-		// Dropbear closes a session that has no command yet when another one ends.
-		// Nothing has run, so it is safe to try elsewhere.
+		// The session was closed before it was sent a script, so it is safe to try elsewhere.
 		return channel, errSessionsFull
 	case !ok:
 		return channel, c.slot.hop.blame(errors.New("the server would not run a command"))
