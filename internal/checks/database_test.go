@@ -88,7 +88,7 @@ func (d databaseLab) testSQL(sleep, countSleepers, manyRows string) {
 	d.query("SELECT * FROM missing", "sensitive = true").Fails().Withholds("missing")
 	d.query("SELECT 1 1 'private'", "").Fails("a syntax error").Withholds("private")
 	d.query("SELECT 1 AS a, 2 AS a", "").CannotTell("Name each column")
-	d.query(manyRows, `result { not_contains = ["y"] }`).CannotTell("16 MiB")
+	d.query(manyRows, `result { not_contains = ["y"] }`+checktest.Unhurried).CannotTell("16 MiB")
 
 	d.query("SELECT wipe()", "").Fails()
 	d.query("SELECT 1; COMMIT; DELETE FROM migrations", "").Fails()
@@ -116,7 +116,7 @@ func TestPostgres(t *testing.T) {
 	d.query("WITH gone AS (DELETE FROM migrations RETURNING 1) SELECT * FROM gone", "").Fails("read-only transaction")
 	d.query("EXPLAIN ANALYZE CREATE TABLE made AS SELECT 1", "") // Some versions run this even when read-only.
 	d.gives("SELECT to_regclass('made') AS made", `[{"made":null}]`)
-	d.query("SELECT repeat('x', 17000000)", "").CannotTell("16 MiB")
+	d.query("SELECT repeat('x', 17000000)", checktest.Unhurried).CannotTell("16 MiB")
 	d.query("SELECT 1 / (3 - n) AS x FROM generate_series(1, 5) n", `result { contains = ["x"] }`).Fails("division by zero")
 	checktest.Once(t, "database", d.Arguments()+`database = "other"`).Fails(`"other" does not exist`)
 
@@ -171,7 +171,7 @@ func TestRedis(t *testing.T) {
 	d.query("INFO everything", "result {\njson {\npath = \"$[0].role\"\nequals = \"master\"\n}\njson {\npath = \"$[0].connected_clients\"\nmin = 1\n}\n}").Holds()
 	d.query("INFO", "result {\njson {\npath = \"$[0].connected_slaves\"\nmin = 1\n}\n}").Fails("got 0")
 	d.query("GET list", `result { equals = "[]" }`).Fails("WRONGTYPE")
-	d.query("GET big", `result { not_contains = ["y"] }`).CannotTell("16 MiB")
+	d.query("GET big", `result { not_contains = ["y"] }`+checktest.Unhurried).CannotTell("16 MiB")
 
 	host := fmt.Sprintf("engine = \"redis\"\nhost = %q\n", d.Host)
 	plain := host + "plaintext = true\n"
@@ -294,6 +294,8 @@ func TestABrokenDatabaseServerCostsOneConnection(t *testing.T) {
 			config := fmt.Sprintf("engine = %q\nhost = %q\nusername = \"app\"\nplaintext = true\n", strings.Fields(name)[0], address)
 			if strings.HasSuffix(name, "silent") {
 				config += `attempt_timeout = "1s"`
+			} else {
+				config += checktest.Unhurried
 			}
 			checktest.Once(t, "database", config).CannotTell(c.want).Withholds("lent")
 			if connections.Load() != 1 {

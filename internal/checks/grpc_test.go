@@ -109,7 +109,11 @@ func TestGRPCAsksOnce(t *testing.T) {
 					}
 				}
 			})
-			checktest.Once(t, "grpc", fmt.Sprintf("host = %q\nplaintext = true\nattempt_timeout = \"3s\"", address)).CannotTell(c.want)
+			patience := checktest.Unhurried
+			if c.want == "in time" {
+				patience = `attempt_timeout = "3s"`
+			}
+			checktest.Once(t, "grpc", fmt.Sprintf("host = %q\nplaintext = true\n%s", address, patience)).CannotTell(c.want)
 			if connections.Load() != 1 || requests.Load() != 1 {
 				t.Errorf("%d connections and %d requests, want one of each", connections.Load(), requests.Load())
 			}

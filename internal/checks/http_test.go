@@ -120,7 +120,7 @@ func TestHTTPAssertions(t *testing.T) {
 	get("/brotli", noError).CannotTell("compressed")
 	get("/short", noError).CannotTell("closed the connection early")
 	get("/short").CannotTell("closed the connection early")
-	get("/endless", noError).CannotTell("16 MiB")
+	get("/endless", noError, checktest.Unhurried).CannotTell("16 MiB")
 }
 
 func TestHTTPMakesOneRequestAnAttemptOnANewConnection(t *testing.T) {

@@ -42,7 +42,7 @@ func TestPortConversations(t *testing.T) {
 		for err := error(nil); err == nil; {
 			_, err = conn.Write(make([]byte, 1<<20))
 		}
-	}, `response { not_contains = ["ERR"] }`).CannotTell("16 MiB")
+	}, `response { not_contains = ["ERR"] }`+checktest.Unhurried).CannotTell("16 MiB")
 	checktest.Once(t, "port", fmt.Sprintf("host = \"127.0.0.1\"\nport = %d", here.FreePort())).Fails("connection refused")
 }
 

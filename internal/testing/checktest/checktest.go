@@ -91,6 +91,9 @@ func (p *Provider) Rejects(t testing.TB, kind, config, want string) {
 	}
 }
 
+// Unhurried is a line for a check that moves many megabytes, which on a busy machine can outlast the default.
+const Unhurried = "\nattempt_timeout = \"2m\"\n"
+
 // Run is [Provider.Run] with an empty provider block.
 func Run(t testing.TB, kind, config string) Outcome {
 	t.Helper()
