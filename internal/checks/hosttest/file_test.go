@@ -74,8 +74,8 @@ func testFiles(s system) {
 		`file { path = "/srv/f/json"; content { json { path = "$.a.b"; equals = "wanted-text" } } }`).
 		Fails("content equals does not hold", "content not_matches[0]", "content json[0]").Withholds("hunter2", "wanted-text", "json-value")
 
-	a.holds(`file { path = "/srv/f/limit"; content { not_contains = ["forbidden"] } }`)
-	a.cannotTell(`file { path = "/srv/f/big"; content { not_contains = ["forbidden"] } }`, "longer than the 16 MiB")
+	a.holds(`file { path = "/srv/f/limit"; content { not_contains = ["forbidden"] } }`, checktest.Unhurried)
+	a.cannotTell(`file { path = "/srv/f/big"; content { not_contains = ["forbidden"] } }`+checktest.Unhurried, "longer than the 16 MiB")
 	// This one opens, and then cannot be read. That must cost the others nothing.
 	a.check(`file { path = "/proc/self/mem"; content { equals = "" } }`, `file { path = "/srv/f/json"; content { contains = ["json"] } }`).
 		CannotTell("file /proc/self/mem content").Withholds("/srv/f/json")
