@@ -9,6 +9,7 @@ package checktest
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -177,11 +178,16 @@ func (o Outcome) Says(texts ...string) Outcome {
 	return o
 }
 
-// Withholds fails the test if the message holds any of the texts.
+// Withholds fails the test if the message holds any of the texts. A number counts
+// only where it stands alone, since addresses, ports and temporary paths hold any digits.
 func (o Outcome) Withholds(texts ...string) Outcome {
 	o.t.Helper()
 	for _, text := range texts {
-		if strings.Contains(flat(o.Message()), flat(text)) {
+		pattern := regexp.QuoteMeta(flat(text))
+		if strings.Trim(text, "0123456789") == "" {
+			pattern = `(^|[^\d.])` + text + `($|\D)`
+		}
+		if regexp.MustCompile(pattern).MatchString(flat(o.Message())) {
 			o.t.Errorf("want no %q in:\n%s", text, o.Message())
 		}
 	}
