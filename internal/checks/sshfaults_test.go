@@ -1,16 +1,20 @@
 package checks_test
 
 import (
+	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"go.uber.org/goleak"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
@@ -217,6 +221,36 @@ func TestSuitesThatHoldEverySessionDoNotWaitForEachOther(t *testing.T) {
 	}
 	for _, wait := range waits {
 		wait().Holds()
+	}
+}
+
+func TestAServerThatClosesEverySessionIsNotFloodedWithLogins(t *testing.T) {
+	t.Parallel()
+	_, key, err := ed25519.GenerateKey(nil)
+	signer, signerErr := ssh.NewSignerFromKey(key)
+	if err := errors.Join(err, signerErr); err != nil {
+		t.Fatal(err)
+	}
+	config := &ssh.ServerConfig{NoClientAuth: true}
+	config.AddHostKey(signer)
+	var logins atomic.Int32
+	address := serveRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
+		_, channels, requests, err := ssh.NewServerConn(conn, config)
+		if err != nil {
+			return
+		}
+		logins.Add(1)
+		go ssh.DiscardRequests(requests)
+		for opening := range channels {
+			if session, _, err := opening.Accept(); err == nil {
+				_ = session.Close()
+			}
+		}
+	})
+	checktest.Once(t, "command", fmt.Sprintf("host = %q\ncommand = \"true\"\nattempt_timeout = \"10s\"\nssh {\npassword = \"unused\"\nhost_keys = [%q]\n}",
+		address, ssh.FingerprintSHA256(signer.PublicKey()))).CannotTell("the server allows no session")
+	if logins.Load() != 1 {
+		t.Errorf("%d logins", logins.Load())
 	}
 }
 

@@ -150,8 +150,8 @@ func (c *connection) openSession(commandLine string) (ssh.Channel, error) {
 	}()
 	switch ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{commandLine})); {
 	case err != nil:
-		// The session was closed before it was sent a script, so it is safe to try elsewhere.
-		return channel, errSessionsFull
+		// The session was closed before it was sent a script, so it is safe to try again.
+		return channel, errNoSessions
 	case !ok:
 		return channel, c.slot.hop.blame(errors.New("the server would not run a command"))
 	}
