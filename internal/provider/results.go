@@ -46,7 +46,7 @@ func fleetWarnings(kind checks.Kind, check *checks.Check) (diags diag.Diagnostic
 	if check.HostCount() > slowFleet && hasSensitiveResults(kind) {
 		diags.AddAttributeWarning(path.Root("hosts"), check.Label+" will make later plans slow",
 			fmt.Sprintf("Terraform's work on a check's results grows with the square of its hosts, and this has %d. "+
-				"Split them among several checks, with count over chunklist(hosts, 100).", check.HostCount()))
+				"Split them among several checks, with chunklist, as the Performance guide shows.", check.HostCount()))
 	}
 	return diags
 }
