@@ -52,7 +52,7 @@ func TestCommandAssertions(t *testing.T) {
 		run("pwd", `working_dir = "/usr"`, `stdout { equals = "/usr" }`).Holds()
 		run(`[ "$PWD" = "$HOME" ]`, `working_dir = "~"`).Holds()
 		run("BEGIN { print 6 * 7 }", `interpreter = ["awk"]`, `stdout { equals = "42" }`).Holds()
-		run("seq 100; exit 1").Fails("... 81 82", "100").Withholds("80")
+		run("seq -f line%g 100; exit 1").Fails("... line81 line82", "line100").Withholds("line80")
 		run("seq 200000; exit 1").Fails("... 199981", "200000")
 		run("head -c 17000000 /dev/zero").Holds()
 

@@ -294,7 +294,7 @@ func TestABrokenDatabaseServerCostsOneConnection(t *testing.T) {
 			config := fmt.Sprintf("engine = %q\nhost = %q\nusername = \"app\"\nplaintext = true\n", strings.Fields(name)[0], address)
 			if strings.HasSuffix(name, "silent") {
 				config += `attempt_timeout = "1s"`
-			} else {
+			} else if strings.HasSuffix(name, "endless") {
 				config += checktest.Unhurried
 			}
 			checktest.Once(t, "database", config).CannotTell(c.want).Withholds("lent")

@@ -109,9 +109,9 @@ func TestGRPCAsksOnce(t *testing.T) {
 					}
 				}
 			})
-			patience := checktest.Unhurried
-			if c.want == "in time" {
-				patience = `attempt_timeout = "3s"`
+			patience := `attempt_timeout = "3s"`
+			if name == "flood" {
+				patience = checktest.Unhurried
 			}
 			checktest.Once(t, "grpc", fmt.Sprintf("host = %q\nplaintext = true\n%s", address, patience)).CannotTell(c.want)
 			if connections.Load() != 1 || requests.Load() != 1 {

@@ -80,6 +80,9 @@ func TestHTTPAssertions(t *testing.T) {
 		}
 		fmt.Fprint(w, `{"status":"ok","token":"unselected"}`)
 	})
+	for strings.Contains(server.URL, "503") { // The port would look like a status that must be withheld.
+		server = serveHTTP(t, server.Config.Handler.ServeHTTP)
+	}
 	get := func(path string, lines ...string) checktest.Outcome {
 		t.Helper()
 		return checktest.Once(t, "http", fmt.Sprintf("url = %q\n%s", server.URL+path, strings.Join(lines, "\n")))

@@ -3,6 +3,8 @@ package hosttest
 import (
 	"fmt"
 	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 )
 
 // testOneExecution counts what an ordinary audit starts, on a disk that cannot be written.
@@ -32,7 +34,7 @@ func testOneExecution(s system) {
 func testManyBlocks(s system) {
 	directory := "/run/" + strings.Repeat(strings.Repeat("d", 200)+"/", 3)
 	s.shell(`mkdir -p ` + directory + `; cd ` + directory + `; for n in $(seq 4000); do echo $n >$n; done; echo other >3210`)
-	blocks := []string{`attempt_timeout = "2m"`}
+	blocks := []string{checktest.Unhurried}
 	for n := 1; n <= 4000; n++ {
 		blocks = append(blocks, fmt.Sprintf(`file { path = "%s%d"; content { equals = "%[2]d" } }`, directory, n))
 	}

@@ -9,7 +9,6 @@ package checktest
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -178,16 +177,11 @@ func (o Outcome) Says(texts ...string) Outcome {
 	return o
 }
 
-// Withholds fails the test if the message holds any of the texts. A number counts
-// only where it stands alone, since addresses, ports and temporary paths hold any digits.
+// Withholds fails the test if the message holds any of the texts.
 func (o Outcome) Withholds(texts ...string) Outcome {
 	o.t.Helper()
 	for _, text := range texts {
-		pattern := regexp.QuoteMeta(flat(text))
-		if strings.Trim(text, "0123456789") == "" {
-			pattern = `(^|[^\d.])` + text + `($|\D)`
-		}
-		if regexp.MustCompile(pattern).MatchString(flat(o.Message())) {
+		if strings.Contains(flat(o.Message()), flat(text)) {
 			o.t.Errorf("want no %q in:\n%s", text, o.Message())
 		}
 	}
