@@ -4,7 +4,7 @@ project_name: terraform-provider-validate
 
 builds:
   - binary: "{{ .ProjectName }}_v{{ .Version }}"
-    # On one line, which the tests in internal/release read.
+    # On one line, which the tests in internal/testing/release read.
     targets: [darwin_amd64, darwin_arm64, freebsd_amd64, freebsd_arm64, linux_amd64, linux_arm64, windows_amd64, windows_arm64]
     # As in GNUmakefile, so that both use one set of compiled packages.
     env: [CGO_ENABLED=0]

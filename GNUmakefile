@@ -19,7 +19,7 @@ AS_RELEASED := CGO_ENABLED=0 GOFLAGS='$(strip $(shell go env GOFLAGS) -trimpath)
 TFPLUGINDOCS := PATH="$(CURDIR)/$(dir $(PINNED_TERRAFORM)):$$PATH" $(AS_RELEASED) go -C tools tool tfplugindocs
 DOCS_FLAGS := --provider-dir .. --provider-name validate
 
-# For example: make test PACKAGES=./internal/acceptance TESTFLAGS='-run TestAccPort -v'
+# For example: make test PACKAGES=./internal/testing/acceptance TESTFLAGS='-run TestAccPort -v'
 PACKAGES ?= ./...
 TESTFLAGS ?=
 
@@ -40,19 +40,19 @@ uninstall:
 	@scripts/install.sh remove
 
 demo: $(CLI)
-	@$(AS_RELEASED) go run ./internal/demo
+	@$(AS_RELEASED) go run ./internal/testing/demo
 
 # Vetting is left to "make lint". Most tests spend their time waiting, so many run at once.
 test: $(CLI) modules
 	go test -race -vet=off -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) $(PACKAGES)
 
 test-release: modules
-	$(AS_RELEASED) go test -tags=release -vet=off -count=1 -timeout=15m $(TESTFLAGS) ./internal/release
+	$(AS_RELEASED) go test -tags=release -vet=off -count=1 -timeout=15m $(TESTFLAGS) ./internal/testing/release
 
 # As root, with the packages in .ci/packages.
 bench: $(PINNED_TERRAFORM) $(PEER_PROVIDERS) modules
 	$(AS_RELEASED) TF_ACC_TERRAFORM_PATH="$(CURDIR)/$(PINNED_TERRAFORM)" PEER_PROVIDERS="$(CURDIR)/$(PEER_PROVIDERS)" \
-		go test -vet=off -timeout=2h -run='^$$' -bench='$(BENCH)' -benchtime=$(ROUNDS)x ./internal/bench
+		go test -vet=off -timeout=2h -run='^$$' -bench='$(BENCH)' -benchtime=$(ROUNDS)x ./internal/testing/bench
 
 $(PEER_PROVIDERS):
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --channel conda-forge terraform-provider-http=3.6.0

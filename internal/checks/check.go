@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 )
 
 // bashOnly matches what dash and BusyBox say of bash's own syntax.

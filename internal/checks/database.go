@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/database"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/database/dbclient"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -27,15 +27,15 @@ var databaseKind = Kind{
 const loginPause = 5 * time.Second
 
 type databaseCheck struct {
-	engine database.Engine
-	login  database.Login
+	engine dbclient.Engine
+	login  dbclient.Login
 	tls    *tlsClient      // Nil for none.
-	query  *database.Query // Nil for none.
+	query  *dbclient.Query // Nil for none.
 	result *match.Matcher
 }
 
 func readDatabase(s *setup) probe {
-	engines := map[string]database.Engine{"postgres": database.Postgres, "mysql": database.MySQL, "redis": database.Redis}
+	engines := map[string]dbclient.Engine{"postgres": dbclient.Postgres, "mysql": dbclient.MySQL, "redis": dbclient.Redis}
 	engine := s.Choice("engine", "`mysql` serves for MariaDB too, and `redis` for Valkey.", "postgres", "mysql", "redis").Required()
 	check := databaseCheck{engine: engines[engine.Or("postgres")]}
 	port := s.Port("port", "The port, for hosts that do not give their own. Defaults to the engine's: 5432, 3306 or 6379.")
@@ -45,12 +45,12 @@ func readDatabase(s *setup) probe {
 	username := s.Word("username", "Required, except for Redis, whose `default` user is the default.").Check(hasNoNUL)
 	password := s.Password("password", "The user's password. By default there is none. After a refused login, the next attempt waits up to 5 seconds.")
 	name := s.Word("database", "The database to use; for Redis, its number. Defaults to the user's name for PostgreSQL, none for MySQL, and 0 for Redis.").Check(hasNoNUL)
-	check.login = database.Login{Username: username.Value, Password: password.Value, Database: name.Value}
+	check.login = dbclient.Login{Username: username.Value, Password: password.Value, Database: name.Value}
 	check.tls = readDatabaseTLS(s.Block, password)
 
 	query := s.String("query", "For SQL, one statement that begins with `SELECT`, `WITH`, `SHOW`, `EXPLAIN`, `DESCRIBE`, `VALUES` or `TABLE`. It runs in a read-only transaction that is never committed. "+
 		"A function that it calls can still act outside that transaction, so use an account with few rights. "+
-		"For Redis, one command, quoted as for `redis-cli`, from these: `"+strings.Join(database.RedisCommands, "`, `")+"`. By default the check makes only a trivial request.").Check(hasNoNUL)
+		"For Redis, one command, quoted as for `redis-cli`, from these: `"+strings.Join(dbclient.RedisCommands, "`, `")+"`. By default the check makes only a trivial request.").Check(hasNoNUL)
 	result := args.One(s.Block, "result", "Assertions on the query's rows, as a JSON array of objects such as `[{\"version\":42}]`. Without it, any result passes, even no rows. "+
 		"Numbers, JSON columns, PostgreSQL's booleans and NULL keep their types; all else is a string. "+
 		"A Redis reply is one row: the fields of `INFO`, `CLUSTER INFO`, `HGETALL` and `CONFIG GET`, or else one column, `value`. A nil reply is no row.", match.Read)
@@ -62,7 +62,7 @@ func readDatabase(s *setup) probe {
 	switch {
 	case !engine.Given():
 		return check.run
-	case check.engine.Name == database.Redis.Name:
+	case check.engine.Name == dbclient.Redis.Name:
 		if _, err := strconv.ParseUint(name.Value, 10, 31); name.Given() && err != nil {
 			name.Reject("must be a number for Redis.")
 		}
@@ -121,9 +121,9 @@ func (c databaseCheck) run(ctx context.Context, at target) verdict.Attempt {
 
 func (c databaseCheck) explain(ctx context.Context, err error) verdict.Attempt {
 	var attempt verdict.Attempt
-	refusal, refused := errors.AsType[*database.RefusalError](err)
-	_, inHandshake := errors.AsType[*database.HandshakeError](err)
-	_, inQuery := errors.AsType[*database.QueryError](err)
+	refusal, refused := errors.AsType[*dbclient.RefusalError](err)
+	_, inHandshake := errors.AsType[*dbclient.HandshakeError](err)
+	_, inQuery := errors.AsType[*dbclient.QueryError](err)
 	switch {
 	case refused && inQuery:
 		attempt.Add(verdict.Judge("query", false, "a result", refusal.Text))
@@ -134,7 +134,7 @@ func (c databaseCheck) explain(ctx context.Context, err error) verdict.Attempt {
 		if refusal.Denied && c.login.Password == "" {
 			attempt.Findings[0].Hint = "No password was given. If the account has one, set password."
 		}
-	case errors.Is(err, database.ErrNoTLS):
+	case errors.Is(err, dbclient.ErrNoTLS):
 		attempt.Add(verdict.Failed(tlsSubject, err).WithHint("No credentials were sent. Turn TLS on at the server, or set plaintext = true."))
 	case inHandshake:
 		attempt = withPlaintextHint(connectionFailure(ctx, err), err)
@@ -144,7 +144,7 @@ func (c databaseCheck) explain(ctx context.Context, err error) verdict.Attempt {
 			attempt.Findings[0].Hint = expectsTLSHint
 		}
 	}
-	if refused && refusal.Denied || c.engine.Name == database.MySQL.Name && attempt.Findings[0].Subject == tlsSubject {
+	if refused && refusal.Denied || c.engine.Name == dbclient.MySQL.Name && attempt.Findings[0].Subject == tlsSubject {
 		attempt.RetryAfter = loginPause
 	}
 	return attempt

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
 )
 
 // Defaults is what the provider block gives every check. The zero value stands

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/lookup"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/dns/lookup"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

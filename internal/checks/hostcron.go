@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 )
 
 var cronEntry = regexp.MustCompile(`^(@[a-z]+|-?[0-9*~]\S*( [0-9A-Za-z*~]\S*){4}) \S`)

@@ -2,7 +2,7 @@ package checks
 
 import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 )
 
 func readGroupBlock(b *args.Block, q *facts.Query) factBlock {

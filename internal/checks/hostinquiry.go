@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

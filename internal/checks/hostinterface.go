@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 )
 
 var checkInterfaceName = nameRule(`[^\s/:@*?\x00]+`, `must be one interface's name, such as "eth0", with no wildcard, @parent or :label`)

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/versions"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/versions"
 )
 
 var checkPackageShape = nameRule(`(@[\w.~-]+/)?\w[\w.+~-]*(:[A-Za-z][A-Za-z0-9-]*)?`, "must be one package's name, with no wildcard, space or version")

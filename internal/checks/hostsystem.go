@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/versions"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/versions"
 )
 
 // kernelArchitectures gives the kernel's words for those of Debian, Go and clouds.

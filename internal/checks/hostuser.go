@@ -9,7 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 )
 
 // A number would be looked up as an id, and a hyphen taken for an option.

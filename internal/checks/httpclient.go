@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/report"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
 const (

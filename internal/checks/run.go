@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/redact"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/report"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/redact"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )

@@ -16,7 +16,7 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 )
 
 var suiteKind = Kind{

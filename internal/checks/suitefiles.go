@@ -13,9 +13,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/bundle"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/bundle"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
 )
 
 // neverSent are files that hold secrets, or that change while the tests do not.

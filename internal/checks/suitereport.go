@@ -12,7 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/junit"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/junit"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )

@@ -15,10 +15,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/bundle"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/staging"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/bundle"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/staging"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
 // keyFetchTimeout bounds what a target that is down takes from each attempt.

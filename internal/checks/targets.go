@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
 )
 
 // targetBlock is a machine that other tools are told about.

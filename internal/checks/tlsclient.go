@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/usertext"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

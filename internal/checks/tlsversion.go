@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/tlshello"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/tls/tlshello"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )

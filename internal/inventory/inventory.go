@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
 // Target is a machine to describe. Its name and its groups' names must be plain

@@ -12,7 +12,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
 )
 
 // problemErrors returns the faults that stop a plan, each at its own line.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/report"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
 // form is a kind of check as a resource, a data source or an action. It holds

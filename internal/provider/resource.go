@@ -13,7 +13,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/report"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
 // checkResource is the lifecycle of every kind. A check is only ever created:

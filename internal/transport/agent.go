@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 )
 
 // localSite is the machine that runs Terraform.

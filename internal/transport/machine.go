@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 )
 
 // site is what differs between this machine and one reached over SSH.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -20,7 +20,7 @@ import (
 
 	"golang.org/x/net/proxy"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/shell"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
 // SSHPort is the port that SSH uses unless told otherwise.

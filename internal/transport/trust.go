@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/sshauth"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
 // FirstKey returns the holder of the key that the machine at the end of a route

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/versions"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/versions"
 )
 
 // testVersionOrders compares random versions as the package managers themselves do.

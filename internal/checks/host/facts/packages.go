@@ -1,0 +1,201 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/versions"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+// Package is what a package manager has under one name.
+type Package struct {
+	Versions []string // Those that are installed. There may be several, as of kernels or gems.
+	// Unfinished is the state of a package that is neither installed nor absent.
+	Unfinished string
+	Order      versions.Order
+}
+
+// Manager is a package manager.
+type Manager struct {
+	Name  string
+	Order versions.Order
+
+	// list reads the output of the manager's shell function.
+	list func(record) (inventory, error)
+	// fold gives the form in which the manager compares names.
+	fold func(string) string
+}
+
+// inventory holds packages by their folded names.
+type inventory map[string]Package
+
+func (i inventory) add(version string, names ...string) {
+	for _, name := range names {
+		p := i[name]
+		p.Versions = append(p.Versions, version)
+		i[name] = p
+	}
+}
+
+func asItIs(name string) string { return name }
+
+// Managers lists the package managers that can be asked.
+var Managers = []Manager{
+	{"dpkg", versions.Dpkg, listDpkg, strings.ToLower},
+	{"rpm", versions.RPM, listRPM, asItIs},
+	{"apk", versions.APK, listAPK, asItIs},
+	{"pacman", versions.Pacman, listPacman, asItIs},
+	{"pip", versions.Pip, listPip, foldPip},
+	{"npm", versions.NPM, listNPM, asItIs},
+	{"gem", versions.Gem, listGems, asItIs},
+}
+
+// ManagerNamed returns one of Managers.
+func ManagerNamed(name string) (Manager, bool) {
+	i := slices.IndexFunc(Managers, func(m Manager) bool { return m.Name == name })
+	if i < 0 {
+		return Manager{}, false
+	}
+	return Managers[i], true
+}
+
+// Package asks one of Managers or, for "", the system's own. The name must hold
+// no wildcard or white space.
+func (q *Query) Package(manager, name string) Fact[Package] {
+	return packageTopic.ask(q, manager, name)
+}
+
+var errNoManager = verdict.Advise("the system has no database of dpkg, rpm, apk or pacman", "Set manager, or use a command block.")
+
+// The system's manager is the one that lists itself: Debian may have the rpm
+// program, and Fedora dpkg. Without a database, dpkg-query says that nothing is
+// installed, and rpm makes one.
+var packageTopic = topic[Package]{
+	source: source{function: "list_packages", code: `list_packages() {
+	manager=$1; shift
+	if [ "$manager" ]; then :
+	elif [ -e /var/lib/dpkg/info/dpkg.list ]; then manager=dpkg
+	elif [ -s /lib/apk/db/installed ]; then manager=apk
+	elif has_database /var/lib/pacman/local/pacman-[0-9]*/desc; then manager=pacman
+	elif has_rpm_database && rpm -q --quiet rpm; then manager=rpm
+	fi >/dev/null 2>&1
+	printf %s "$manager"; end
+	case $manager in
+	dpkg) has_database /var/lib/dpkg/status && dpkg-query -W -f '${Package}\t${Architecture}\t${Version}\t${Status}\n' -- "$@" ;;
+	rpm) has_rpm_database && rpm -q --qf '%{NAME}\t%{ARCH}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n' -- "$@" ` + lastRPM + ` ;;
+	apk) grep '^[PV]:' /lib/apk/db/installed ;;
+	pacman) pacman -Q ;;
+	pip) python3 -B -m pip list --format=json --disable-pip-version-check --no-cache-dir ;;
+	npm) npm ls --global --depth=0 --json --offline --logs-max=0 --no-update-notifier --cache=/dev/null 2>/dev/null ;;
+	gem) gem list --local ;;
+	esac
+	end
+}
+has_database() {
+	for file do [ -s "$file" ] && return; done
+	echo "there is no database that can be read in ${1%/*}"; return 1
+}
+has_rpm_database() { database=$(rpm -E '%{_dbpath}') && has_database "$database"/Packages* "$database"/rpmdb.sqlite; }
+`, arguments: func(manager string, names []string) []string {
+		arguments := append([]string{manager}, names...)
+		for _, name := range names {
+			if plain, _, _ := strings.Cut(strings.ToLower(name), ":"); plain != name {
+				arguments = append(arguments, plain) // As dpkg-query wants it.
+			}
+		}
+		return arguments
+	}},
+	read: func(r reply) ([]answer[Package], error) {
+		manager, found := ManagerNamed(r.next().text)
+		if !found {
+			return nil, errNoManager
+		}
+		installed, err := manager.list(r.next())
+		return each(r.keys, func(name string) (Package, error) {
+			p := installed[manager.fold(name)]
+			p.Order, p.Versions = manager.Order, slices.Compact(p.Versions)
+			return p, nil
+		}), err
+	},
+}
+
+func listDpkg(output record) (inventory, error) {
+	const someNotFound = 1
+	if output.status != 0 && (output.status != someNotFound || !strings.Contains(output.text, "dpkg-query: no packages found")) {
+		return nil, output.failure("dpkg-query")
+	}
+	installed := inventory{}
+	for _, line := range output.lines() {
+		fields := strings.Split(line, "\t")
+		if len(fields) != 4 {
+			continue // A warning, or a name that was not found.
+		}
+		names := []string{fields[0], fields[0] + ":" + fields[1]}
+		// Of what is wished, a flag and the state, the first has no part: "hold ok installed".
+		_, state, _ := strings.Cut(fields[3], " ")
+		switch state = strings.TrimPrefix(state, "ok "); state {
+		case "installed", "triggers-pending":
+			installed.add(fields[2], names...)
+		case "not-installed", "config-files":
+		default:
+			for _, name := range names {
+				installed[name] = Package{Versions: installed[name].Versions, Unfinished: state}
+			}
+		}
+	}
+	return installed, nil
+}
+
+// lastRPM shows that rpm got to the end, since its status only counts the names
+// that it did not find.
+const lastRPM = "validate-end-of-list"
+
+// listRPM looks at names itself: rpm takes "a-1" for version 1 of a, too.
+func listRPM(output record) (inventory, error) {
+	if !strings.Contains(output.text, "package "+lastRPM+" is not installed\n") {
+		return nil, output.failure("rpm")
+	}
+	installed := inventory{}
+	for _, line := range output.lines() {
+		switch fields := strings.Split(line, "\t"); {
+		case len(fields) == 3:
+			installed.add(fields[2], fields[0], fields[0]+"."+fields[1])
+		case strings.HasPrefix(line, "warning: "), strings.HasPrefix(line, "package ") && strings.HasSuffix(line, " is not installed"):
+		default: // With a database that it cannot open, rpm goes on to say that nothing is installed.
+			return nil, record{line, output.status}.failure("rpm")
+		}
+	}
+	return installed, nil
+}
+
+func listAPK(output record) (inventory, error) {
+	if output.status != 0 {
+		return nil, output.failure("grep")
+	}
+	installed, name := inventory{}, ""
+	for _, line := range output.lines() {
+		switch field, value, _ := strings.Cut(line, ":"); {
+		case field == "P" && name == "":
+			name = value
+		case field == "V" && name != "":
+			installed.add(value, name)
+			name = ""
+		default:
+			return nil, unexpected("apk's database", line)
+		}
+	}
+	return installed, nil
+}
+
+func listPacman(output record) (inventory, error) {
+	installed := inventory{}
+	for _, line := range output.lines() {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			installed.add(fields[1], fields[0])
+		} else if output.status == 0 && !strings.HasPrefix(line, "warning: ") {
+			return nil, unexpected("pacman", line)
+		}
+	}
+	return installed, output.check("pacman")
+}
