@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -14,6 +15,7 @@ linters:
     - gocheckcompilerdirectives
     - gocritic
     - intrange
+    - lll
     - makezero
     - misspell
     - modernize
@@ -31,6 +33,59 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # Imports point down the list in maintainers/design.md.
+    depguard:
+      rules:
+        checks:
+          files: ["**/internal/checks/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider
+        inventory:
+          files: ["**/internal/inventory/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory
+        connection:
+          files: ["**/internal/connection/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine
+        transport:
+          files: ["**/internal/transport/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection
+        base:
+          files: ["**/internal/args/**", "**/internal/match/**", "**/internal/verdict/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport
+        only-the-provider-knows-terraform:
+          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/testing/**", "!$test"]
+          deny:
+            - pkg: github.com/hashicorp/terraform-
+        product:
+          files: ["$all", "!**/internal/testing/**", "!$test"]
+          deny:
+            - pkg: github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing
+    lll:
+      line-length: 150
+      tab-width: 2
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
 // version is set by the release build.
@@ -24,7 +24,7 @@ func main() {
 			_ = os.Setenv(name, "off")
 		}
 	}
-	pool := transport.NewPool()
+	pool := ssh.NewPool()
 	err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.NewServer(version, pool) })
 	pool.Close()
 	if err != nil {

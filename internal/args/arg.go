@@ -84,14 +84,17 @@ func (a Arg[T]) Or(fallback T) T {
 	return fallback
 }
 
-// Secret keeps a string, or a map's values, out of state and of all output.
-func (a Arg[T]) Secret() Arg[T] {
+// Secret keeps an argument out of state and of all output.
+func Secret[T string | []string | map[string]string](a Arg[T]) Arg[T] {
 	if a.field != nil {
+		if a.field.IsBlock() {
+			panic("the block " + a.name + " cannot be secret: mark its arguments")
+		}
 		a.field.Secret = true
 	}
 	a.block.Conceal(a.raw().Text)
-	for _, entry := range a.raw().Fields {
-		a.block.Conceal(entry.Text)
+	for _, part := range slices.AppendSeq(slices.Clone(a.raw().Items), maps.Values(a.raw().Fields)) {
+		a.block.Conceal(part.Text)
 	}
 	return a
 }
@@ -159,4 +162,12 @@ func Forbid(reason string, all ...Presence) {
 			p.record("cannot be used "+reason+".", false)
 		}
 	}
+}
+
+// Inherit returns the fallback for an argument that is unset or null.
+func Inherit[T any](own, fallback Arg[T]) Arg[T] {
+	if own.Absent() {
+		return fallback
+	}
+	return own
 }

@@ -39,6 +39,8 @@ type Reading struct {
 	Problems   []Problem
 	Secrets    []string // The values of its secret arguments.
 	Incomplete bool     // Some value is not known yet.
+
+	sensitive bool
 }
 
 // Block hands out the arguments of one block.
@@ -47,6 +49,7 @@ type Block struct {
 	path     []Step
 	reading  *Reading
 	declared *[]*Field // Only while describing.
+	asked    []string  // The names that were asked for, of those that are set.
 }
 
 // Describe returns the fields that read asks for.
@@ -60,8 +63,25 @@ func Describe[T any](read func(*Block) T) []*Field {
 // Reading is complete and has no problems.
 func Read[T any](config Value, read func(*Block) T) (T, Reading) {
 	block := &Block{value: config, reading: &Reading{}}
-	result := read(block)
+	result := readAll(block, read)
 	return result, *block.reading
+}
+
+// readAll rejects what is set but was not asked for. It would otherwise be an
+// assertion that is never judged, or a secret that is never masked.
+func readAll[T any](b *Block, read func(*Block) T) T {
+	result := read(b)
+	var unread []string
+	for name, value := range b.value.Fields {
+		if value.State != Null && !slices.Contains(b.asked, name) {
+			unread = append(unread, name)
+		}
+	}
+	slices.Sort(unread)
+	for _, name := range unread {
+		source{block: b, name: name}.record("is set, but the provider did not read it. Report this as a fault of the provider.", false)
+	}
+	return result
 }
 
 // Reject records a fault of the block as a whole.
@@ -74,6 +94,16 @@ func (b *Block) Conceal(secrets ...string) {
 	b.reading.Secrets = append(b.reading.Secrets, secrets...)
 }
 
+// Secrets returns those that the reading has so far.
+func (b *Block) Secrets() []string { return b.reading.Secrets }
+
+// MarkSensitive says that any value in the configuration may be sensitive.
+func (b *Block) MarkSensitive() { b.reading.sensitive = true }
+
+// Sensitive reports whether labels and subjects must be made without values that
+// could be sensitive, such as a URL's path or the literals in a JSON path.
+func (b *Block) Sensitive() bool { return b.reading.sensitive }
+
 // Await marks the reading as incomplete, for want of a value from elsewhere.
 func (b *Block) Await() { b.reading.Incomplete = true }
 
@@ -84,7 +114,7 @@ func One[T any](b *Block, name, doc string, read func(*Block) T) Arg[T] {
 		arg.field.Fields = Describe(read)
 	}
 	if arg.Given() {
-		arg.Value = read(&Block{value: arg.raw(), path: arg.path(), reading: b.reading})
+		arg.Value = readAll(&Block{value: arg.raw(), path: arg.path(), reading: b.reading}, read)
 	}
 	return arg
 }
@@ -108,7 +138,7 @@ func Many[T any](b *Block, name, doc string, read func(*Block) T) Arg[[]T] {
 			b.Await()
 			continue
 		}
-		arg.Value = append(arg.Value, read(&Block{value: item, path: append(arg.path(), Step{Index: i}), reading: b.reading}))
+		arg.Value = append(arg.Value, readAll(&Block{value: item, path: append(arg.path(), Step{Index: i}), reading: b.reading}, read))
 	}
 	return arg
 }
@@ -126,6 +156,9 @@ func declare[T any](b *Block, name, doc string, kind Type) Arg[T] {
 	if b.declared != nil {
 		arg.field = &Field{Name: name, Doc: doc, Type: kind}
 		*b.declared = append(*b.declared, arg.field)
+	}
+	if arg.state != Null {
+		b.asked = append(b.asked, name)
 	}
 	if arg.state == Unknown {
 		b.Await()

@@ -160,7 +160,7 @@ func wholeNumber(low, high int) func(string) (int, error) {
 
 // Password reads a secret of one line, less the line end that file() leaves on it.
 func (b *Block) Password(name, doc string) Arg[string] {
-	return Parse(b.Text(name, doc).Secret(), func(text string) (string, error) {
+	return Parse(Secret(b.Text(name, doc)), func(text string) (string, error) {
 		switch text = strings.TrimRight(text, "\r\n"); {
 		case text == "":
 			return "", errors.New("must not be empty. To leave it unset, use null")
@@ -169,4 +169,12 @@ func (b *Block) Password(name, doc string) Arg[string] {
 		}
 		return text, nil
 	})
+}
+
+// HasNoNUL keeps a text from ending early for the programs and protocols that end theirs with that byte.
+func HasNoNUL(text string) error {
+	if strings.ContainsRune(text, 0) {
+		return errors.New("must not hold a NUL character")
+	}
+	return nil
 }

@@ -1,12 +1,15 @@
 package checks_test
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )
 
 func TestBadInputIsRejected(t *testing.T) {
@@ -119,9 +122,35 @@ func TestEveryArgumentIsDocumentedAndDeclaredOnce(t *testing.T) {
 			walk(where+"."+field.Name, field.Fields)
 		}
 	}
-	walk("provider", checks.DefaultsFields())
+	walk("provider", engine.DefaultsFields())
 	for _, kind := range checks.Kinds {
-		walk(kind.Name, kind.Fields(checks.AsResource))
+		walk(kind.Name, checktest.Fields(kind, engine.AsResource))
 		walk(kind.Name+".observed", kind.Observed)
 	}
+}
+
+func TestKeyTextInTheWrongPlaceOrFormIsRefused(t *testing.T) {
+	t.Parallel()
+	key, pair := lab.NewKey(t, lab.Ed25519), lab.SelfSigned(t, "app.test")
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	inSSH := func(name, value, want string) {
+		t.Helper()
+		checktest.Rejects(t, "command", "host = \"127.0.0.1\"\ncommand = \"true\"\nssh {\n"+checktest.Setting(name, value)+"\n}", name+" "+want)
+	}
+	inTLS := func(name, value, want string) {
+		t.Helper()
+		checktest.Rejects(t, "tls", "host = \"127.0.0.1\"\ntls {\n"+checktest.Setting(name, value)+"\n}", name+" "+want)
+	}
+	for _, text := range []string{key.PEM, encoded(key.PEM), strings.ReplaceAll(key.PEM, "\n", `\n`), "app.test " + key.Public} {
+		inSSH("private_key_file", text, "must be a path")
+		inSSH("known_hosts_file", text, "must be a path")
+	}
+	inSSH("certificate", key.Public+"\n"+key.PEM, "holds a private key")
+	inSSH("private_key", encoded(key.PEM), "is encoded in base64")
+	inSSH("private_key", key.File, "is not a key. If it is a path")
+	for _, name := range []string{"ca_cert_pem", "client_cert_pem"} {
+		inTLS(name, pair.PEM+pair.KeyPEM, "holds a private key")
+		inTLS(name, encoded(pair.PEM), "is encoded in base64")
+	}
+	inTLS("client_key_pem", encoded(pair.KeyPEM), "is encoded in base64")
 }

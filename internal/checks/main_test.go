@@ -6,4 +6,4 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m, lab.WithDebian) }
+func TestMain(m *testing.M) { lab.Main(m) }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
@@ -17,7 +17,7 @@ type Target struct {
 	Groups []string
 	Vars   map[string]string
 	// Route leads to it from the place where the description is used.
-	Route transport.Route
+	Route ssh.Route
 }
 
 // Trust is how a client verifies one host.
@@ -31,7 +31,7 @@ type Trust struct {
 // Place is where a description is used.
 type Place struct {
 	// Trust returns the trust in the host at the end of a route.
-	Trust func(transport.Route) (Trust, error)
+	Trust func(ssh.Route) (Trust, error)
 	// KeyFile returns the path that a private key has there. It is nil where
 	// there are no such files.
 	KeyFile func(path string) (string, error)

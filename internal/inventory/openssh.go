@@ -15,6 +15,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
 // option is a line of ssh_config, with its value already quoted.
@@ -22,7 +23,7 @@ type option struct{ name, value string }
 
 // login is how OpenSSH logs in to one machine.
 type login struct {
-	transport.Hop
+	ssh.Hop
 	options []option // All but the address and the user.
 }
 
@@ -35,7 +36,7 @@ func CheckUser(name string) error {
 	return nil
 }
 
-func (w *writer) login(route transport.Route) (login, error) {
+func (w *writer) login(route ssh.Route) (login, error) {
 	l := login{Hop: route[len(route)-1]}
 	if err := CheckUser(l.User); err != nil {
 		return l, fmt.Errorf("user %w", err)
@@ -121,7 +122,7 @@ func (l *login) addTrust(trust Trust) error {
 // proxy returns the command that carries a route's last hop, or "". It is a
 // whole ssh command and not a ProxyJump, whose name Ansible, Net::SSH and
 // Paramiko would look up in some other file.
-func (w *writer) proxy(route transport.Route) (string, error) {
+func (w *writer) proxy(route ssh.Route) (string, error) {
 	hop, before := route[len(route)-1], route[:len(route)-1]
 	if len(before) == 0 {
 		return firstHopProxy(hop)
@@ -137,9 +138,9 @@ func (w *writer) proxy(route transport.Route) (string, error) {
 	return w.jumps[before.Place()] + " " + shellescape.QuoteCommand([]string{"-W", hop.Address.String(), jump.Address.Host}), nil
 }
 
-func firstHopProxy(hop transport.Hop) (string, error) {
+func firstHopProxy(hop ssh.Hop) (string, error) {
 	if hop.ProxyCommand != "" {
-		command, err := transport.ExpandProxyCommand(hop)
+		command, err := ssh.ExpandProxyCommand(hop)
 		if err != nil {
 			return "", fmt.Errorf("proxy_command %w", err)
 		}

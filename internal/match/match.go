@@ -248,3 +248,13 @@ func (p pattern) find(text, lines string) sighting {
 	}
 	return unseen
 }
+
+// JudgeOutput adds the findings about a body or the like, and the text itself.
+func (m *Matcher) JudgeOutput(attempt *verdict.Attempt, output verdict.Output) {
+	findings, quotable := m.Judge(output.Name, output.Text)
+	if quotable {
+		output.Excerpt = verdict.FirstBytes
+	}
+	attempt.Add(findings...)
+	attempt.Outputs = append(attempt.Outputs, output)
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"golang.org/x/time/rate"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 )
 
 // checkAction offers a kind as an action, which runs just before a resource
@@ -48,7 +48,7 @@ func (a checkAction) Invoke(ctx context.Context, req action.InvokeRequest, resp 
 	config := decode(req.Config.Raw)
 	check, reading := a.read(config)
 	lines := rate.NewLimiter(2, 20) // A large fleet would flood the terminal.
-	result, warnings := a.run(ctx, a.stableID(check, config), check, reading, checks.Options{Progress: func(host, summary string) {
+	result, warnings := a.run(ctx, a.stableID(check, config), check, reading, engine.Options{Progress: func(host, summary string) {
 		if lines.Allow() {
 			resp.SendProgress(action.InvokeProgressEvent{Message: host + ": " + summary})
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 )
 
 // checkDataSource offers a kind to check blocks, postconditions and tests. A
@@ -52,7 +52,7 @@ func (d checkDataSource) results(ctx context.Context, config args.Value) (map[st
 		return nil, errors
 	}
 	id := d.stableID(check, config)
-	result, warnings := d.run(ctx, id, check, reading, checks.Options{NoExcerpts: !check.StoreOutput})
+	result, warnings := d.run(ctx, id, check, reading, engine.Options{NoExcerpts: !check.StoreOutput})
 	if reading.Incomplete {
 		warnings.AddWarning(result.Summary(), providerUnknown+" To read it during apply, give it depends_on with what the provider block refers to.")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
 )
 
@@ -48,7 +48,7 @@ func secretErrors(fields []*args.Field, block args.Value, at []args.Step) diag.D
 }
 
 // problemWarnings returns the faults that will stop the check when it runs.
-func problemWarnings(check *checks.Check, reading args.Reading) diag.Diagnostics {
+func problemWarnings(check configured, reading args.Reading) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, problem := range reading.Problems {
 		if problem.Deferred {
@@ -90,7 +90,7 @@ func pathOf(problem args.Problem) path.Path {
 
 // verdictDiagnostics tells Terraform of a check that did not pass. on_failure
 // excuses only a check that ran its course.
-func verdictDiagnostics(check *checks.Check, result checks.Result) diag.Diagnostics {
+func verdictDiagnostics(check configured, result engine.Result) diag.Diagnostics {
 	var diags diag.Diagnostics
 	switch {
 	case result.Passed():

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
@@ -17,34 +17,52 @@ import (
 // what the three have in common.
 type form struct {
 	provider *validateProvider
-	kind     checks.Kind
-	use      checks.Use
+	kind     engine.Kind
+	use      engine.Form
 	fields   func() []*args.Field
 	ids      *idBook
 }
 
-func newForm(p *validateProvider, kind checks.Kind, use checks.Use) form {
-	return form{provider: p, kind: kind, use: use, fields: sync.OnceValue(func() []*args.Field { return kind.Fields(use) }), ids: new(idBook)}
+func newForm(p *validateProvider, kind engine.Kind, use engine.Form) form {
+	f := form{provider: p, kind: kind, use: use, ids: new(idBook)}
+	f.fields = sync.OnceValue(func() []*args.Field { return args.Describe(f.reader(engine.Defaults{})) })
+	return f
+}
+
+// configured is a check, with the arguments that only Terraform gives a meaning.
+type configured struct {
+	*engine.Check
+	recheck string
+}
+
+func (f form) reader(defaults engine.Defaults) func(*args.Block) configured {
+	return func(b *args.Block) configured {
+		check := configured{Check: engine.ReadCheck(b, f.kind, f.use, defaults)}
+		if f.use == engine.AsResource {
+			check.recheck = readRecheck(b)
+		}
+		return check
+	}
 }
 
 // validate finds the faults that show without the provider block.
 func (f form) validate(config tftypes.Value) diag.Diagnostics {
-	_, reading := f.kind.Read(decode(config), f.use, checks.Defaults{})
+	_, reading := args.Read(decode(config), f.reader(engine.Defaults{}))
 	return problemErrors(reading)
 }
 
-func (f form) read(config args.Value) (*checks.Check, args.Reading) {
-	return f.kind.Read(config, f.use, f.provider.defaults)
+func (f form) read(config args.Value) (configured, args.Reading) {
+	return args.Read(config, f.reader(f.provider.defaults))
 }
 
 // run runs a check if its reading allows that, and writes its reports under id.
 // The diagnostics say nothing of the verdict.
-func (f form) run(ctx context.Context, id string, check *checks.Check, reading args.Reading, options checks.Options) (checks.Result, diag.Diagnostics) {
+func (f form) run(ctx context.Context, id string, check configured, reading args.Reading, options engine.Options) (engine.Result, diag.Diagnostics) {
 	options.Pool, options.ListHolding = f.provider.pool, f.provider.reportDir != ""
 	if options.Progress == nil {
 		options.Progress = func(host, summary string) { tflog.Info(ctx, host+": "+summary) }
 	}
-	var result checks.Result
+	var result engine.Result
 	switch {
 	case len(reading.Problems) > 0:
 		result = check.NotRun(reading.Problems[0].Message)

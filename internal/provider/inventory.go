@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
 )
 
 // inventoryDataSource describes machines to other tools. It is not a check.
@@ -15,12 +16,16 @@ type inventoryDataSource struct{ provider *validateProvider }
 
 var _ datasource.DataSourceWithValidateConfig = inventoryDataSource{}
 
+func inventoryReader(defaults engine.Defaults) func(*args.Block) inventory.Config {
+	return func(b *args.Block) inventory.Config { return inventory.Read(b, defaults.Connection()) }
+}
+
 func (inventoryDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = "validate_inventory"
 }
 
 func (inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	body := newBody(checks.InventoryFields(), secretsSensitive).addResults([]*args.Field{
+	body := newBody(args.Describe(inventoryReader(engine.Defaults{})), secretsSensitive).addResults([]*args.Field{
 		{Name: "ssh_config", Type: args.String, Doc: "An OpenSSH configuration in which each target's `name` is a host."},
 		{Name: "ansible_inventory", Type: args.String, Doc: "An Ansible inventory. Save it under a name that ends in `.yml`. It does not need `ssh_config`."},
 		{Name: "known_hosts", Type: args.String, Doc: "The keys of `host_keys` as a known hosts file, for `known_hosts_path`."},
@@ -33,23 +38,23 @@ func (inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest,
 }
 
 func (inventoryDataSource) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	_, reading := checks.ReadInventory(decode(req.Config.Raw), checks.Defaults{})
+	_, reading := args.Read(decode(req.Config.Raw), inventoryReader(engine.Defaults{}))
 	resp.Diagnostics.Append(problemErrors(reading)...)
 }
 
 func (d inventoryDataSource) Read(_ context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	inventory, reading := checks.ReadInventory(decode(req.Config.Raw), d.provider.defaults)
+	config, reading := args.Read(decode(req.Config.Raw), inventoryReader(d.provider.defaults))
 	if resp.Diagnostics.Append(problemErrors(reading)...); resp.Diagnostics.HasError() {
 		return
 	}
-	resp.State.Raw = blankSecrets(checks.InventoryFields(), req.Config.Raw)
+	resp.State.Raw = blankSecrets(args.Describe(inventoryReader(engine.Defaults{})), req.Config.Raw)
 	if reading.Incomplete {
 		// An error would block a destroy, and texts would leave out the bastion.
 		resp.Diagnostics.AddWarning("The results of validate_inventory are null",
 			"The provider's configuration is not known until apply. To read the inventory then, give it depends_on with what the provider block refers to.")
 		return
 	}
-	texts, err := inventory.Describe()
+	texts, err := config.Describe()
 	if err != nil {
 		resp.Diagnostics.AddError("The inventory cannot be written", err.Error()+".")
 		return

@@ -6,7 +6,7 @@ import "encoding/json"
 // state format: add to it, but never rename or reuse a key.
 type memo struct {
 	FirstKeys map[string]string `json:"first_keys,omitempty"` // Host keys trusted on first use.
-	Inputs    string            `json:"inputs,omitempty"`     // See checks.Check.Inputs.
+	Inputs    string            `json:"inputs,omitempty"`     // See engine.Check.Inputs.
 	ReportDir string            `json:"report_dir,omitempty"`
 }
 

@@ -14,7 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
 // Address is the provider's full source address.
@@ -22,14 +23,14 @@ const Address = "registry.terraform.io/terraformprovidervalidate/validate"
 
 type validateProvider struct {
 	version string
-	pool    *transport.Pool
+	pool    *ssh.Pool
 
 	// By type name.
 	resources   map[string]checkResource
 	dataSources map[string]checkDataSource
 
 	// Set by Configure, which Terraform calls before anything that reads them.
-	defaults  checks.Defaults
+	defaults  engine.Defaults
 	reportDir string
 
 	// refreshed holds the ids of the checks that this process has refreshed,
@@ -47,7 +48,7 @@ func (p *validateProvider) Metadata(_ context.Context, _ provider.MetadataReques
 }
 
 func (p *validateProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
-	body := newBody(checks.DefaultsFields(), secretsSensitive)
+	body := newBody(engine.DefaultsFields(), secretsSensitive)
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Puts checks into Terraform's graph. They run during apply, with retries, directly or through SSH bastions, and their dependents start only once they pass.",
 		Attributes:          attributesAs[schema.Attribute](body),
@@ -56,12 +57,12 @@ func (p *validateProvider) Schema(_ context.Context, _ provider.SchemaRequest, r
 }
 
 func (p *validateProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
-	_, reading := checks.ReadDefaults(decode(req.Config.Raw))
+	_, reading := engine.ReadDefaults(decode(req.Config.Raw))
 	resp.Diagnostics.Append(problemErrors(reading)...)
 }
 
 func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	defaults, reading := checks.ReadDefaults(decode(req.Config.Raw))
+	defaults, reading := engine.ReadDefaults(decode(req.Config.Raw))
 	resp.Diagnostics.Append(problemErrors(reading)...)
 	dir, err := defaults.ReportDir()
 	if err != nil {
@@ -86,7 +87,7 @@ func (p *validateProvider) DataSources(context.Context) (factories []func() data
 
 func (p *validateProvider) Actions(context.Context) (factories []func() action.Action) {
 	for _, kind := range checks.Kinds {
-		a := checkAction{newForm(p, kind, checks.AsAction)}
+		a := checkAction{newForm(p, kind, engine.AsAction)}
 		factories = append(factories, func() action.Action { return a })
 	}
 	return factories

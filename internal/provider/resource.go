@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
@@ -56,7 +56,7 @@ func (r checkResource) plan(ctx context.Context, config, state args.Value, last 
 		return nil, diags
 	}
 	if state.State != args.Null {
-		replace = r.changedArguments(config, state, check.InputsAt)
+		replace = r.changedArguments(config, state, check.Inputs)
 		if len(replace) == 0 && r.stillStands(ctx, check, reading, state, last, &diags) {
 			return nil, diags
 		}
@@ -68,11 +68,11 @@ func (r checkResource) plan(ctx context.Context, config, state args.Value, last 
 	return replace, slices.Concat(diags, inputErrors(check), fleetWarnings(r.kind, check))
 }
 
-func (r checkResource) changedArguments(config, state args.Value, except string) []*tftypes.AttributePath {
+func (r checkResource) changedArguments(config, state args.Value, inputs *engine.Inputs) []*tftypes.AttributePath {
 	var changed []*tftypes.AttributePath
 	config, state = args.WithoutSecrets(r.fields(), config), args.WithoutSecrets(r.fields(), state)
 	for _, field := range r.fields() {
-		if field.Name != except && !config.Fields[field.Name].Equal(state.Fields[field.Name]) {
+		if (inputs == nil || field.Name != inputs.Argument) && !config.Fields[field.Name].Equal(state.Fields[field.Name]) {
 			changed = append(changed, attributePath(field.Name))
 		}
 	}
@@ -80,17 +80,17 @@ func (r checkResource) changedArguments(config, state args.Value, except string)
 }
 
 // stillStands reports whether the last run of an unchanged check is still good.
-func (r checkResource) stillStands(ctx context.Context, check *checks.Check, reading args.Reading, state args.Value, last memo, diags *diag.Diagnostics) bool {
-	if !state.Fields["passed"].Equal(args.BoolValue(true)) || check.Recheck == checks.RecheckAlways {
+func (r checkResource) stillStands(ctx context.Context, check configured, reading args.Reading, state args.Value, last memo, diags *diag.Diagnostics) bool {
+	if !state.Fields["passed"].Equal(args.BoolValue(true)) || check.recheck == recheckAlways {
 		return false
 	}
 	if check.Inputs != nil {
-		if digest, err := check.Inputs(); err != nil || digest != last.Inputs {
+		if digest, err := check.Inputs.Digest(); err != nil || digest != last.Inputs {
 			return false
 		}
 	}
 	id := state.Fields["id"].Text
-	if _, refreshed := r.provider.refreshed.LoadAndDelete(id); !refreshed || check.Recheck != checks.RecheckOnDrift {
+	if _, refreshed := r.provider.refreshed.LoadAndDelete(id); !refreshed || check.recheck != recheckOnDrift {
 		return true
 	}
 	if reading.Incomplete {
@@ -98,7 +98,7 @@ func (r checkResource) stillStands(ctx context.Context, check *checks.Check, rea
 		return true
 	}
 	// This is not done at refresh, which is never given write-only arguments.
-	result, warnings := r.run(ctx, id, check.ForDrift(), reading, checks.Options{FirstKeys: last.FirstKeys})
+	result, warnings := r.run(ctx, id, configured{Check: check.ForDrift()}, reading, engine.Options{FirstKeys: last.FirstKeys})
 	diags.Append(warnings...)
 	if !result.Passed() {
 		diags.AddWarning(result.Label+" no longer passes, and will run again", result.Detail())
@@ -112,9 +112,9 @@ func (r checkResource) create(ctx context.Context, config args.Value) (map[strin
 	check, reading := r.read(config)
 	id, note := uuid.NewString(), memo{ReportDir: r.provider.reportDir}
 	if check.Inputs != nil && len(reading.Problems) == 0 {
-		note.Inputs, _ = check.Inputs() // What is wrong with them fails the run.
+		note.Inputs, _ = check.Inputs.Digest() // What is wrong with them fails the run.
 	}
-	result, warnings := r.run(ctx, id, check, reading, checks.Options{})
+	result, warnings := r.run(ctx, id, check, reading, engine.Options{})
 	note.FirstKeys = result.FirstKeys
 	return resultValues(id, result), note, append(warnings, verdictDiagnostics(check, result)...)
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 )
 
 // resultFields declares the results that resources and data sources share.
-func resultFields(kind checks.Kind) []*args.Field {
+func resultFields(kind engine.Kind) []*args.Field {
 	observedDoc := "What the last attempt saw on each host, in order. What it did not see is null."
 	if hasSensitiveResults(kind) {
 		observedDoc += " Terraform takes a whole item as sensitive, so in an `output` name the attribute, as in `observed[*].attempts`."
@@ -34,7 +34,7 @@ func resultFields(kind checks.Kind) []*args.Field {
 	}
 }
 
-func hasSensitiveResults(kind checks.Kind) bool {
+func hasSensitiveResults(kind engine.Kind) bool {
 	return slices.ContainsFunc(kind.Observed, func(f *args.Field) bool { return f.Secret })
 }
 
@@ -42,7 +42,7 @@ func hasSensitiveResults(kind checks.Kind) bool {
 // compares every value in "observed" with the path of every sensitive one, null or not.
 const slowFleet = 500
 
-func fleetWarnings(kind checks.Kind, check *checks.Check) (diags diag.Diagnostics) {
+func fleetWarnings(kind engine.Kind, check configured) (diags diag.Diagnostics) {
 	if check.HostCount() > slowFleet && hasSensitiveResults(kind) {
 		diags.AddAttributeWarning(path.Root("hosts"), check.Label+" will make later plans slow",
 			fmt.Sprintf("Terraform's work on a check's results grows with the square of its hosts, and this has %d. "+
@@ -51,7 +51,7 @@ func fleetWarnings(kind checks.Kind, check *checks.Check) (diags diag.Diagnostic
 	return diags
 }
 
-func resultValues(id string, result checks.Result) map[string]args.Value {
+func resultValues(id string, result engine.Result) map[string]args.Value {
 	observed := make([]args.Value, len(result.Hosts))
 	for i, host := range result.Hosts {
 		fields := map[string]args.Value{
@@ -68,7 +68,7 @@ func resultValues(id string, result checks.Result) map[string]args.Value {
 	}
 }
 
-func unknownResults(kind checks.Kind) map[string]args.Value {
+func unknownResults(kind engine.Kind) map[string]args.Value {
 	values := map[string]args.Value{}
 	for _, field := range resultFields(kind) {
 		values[field.Name] = args.Value{State: args.Unknown}

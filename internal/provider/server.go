@@ -10,7 +10,8 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
 // server is the framework's, but for the calls that Terraform makes for each
@@ -25,11 +26,11 @@ type server struct {
 }
 
 // NewServer returns the provider, whose checks connect through pool.
-func NewServer(version string, pool *transport.Pool) tfprotov6.ProviderServer {
+func NewServer(version string, pool *ssh.Pool) tfprotov6.ProviderServer {
 	p := &validateProvider{version: version, pool: pool, resources: map[string]checkResource{}, dataSources: map[string]checkDataSource{}}
 	for _, kind := range checks.Kinds {
-		p.resources[kind.TypeName()] = newCheckResource(newForm(p, kind, checks.AsResource))
-		p.dataSources[kind.TypeName()] = newCheckDataSource(newForm(p, kind, checks.AsDataSource))
+		p.resources[kind.TypeName()] = newCheckResource(newForm(p, kind, engine.AsResource))
+		p.dataSources[kind.TypeName()] = newCheckDataSource(newForm(p, kind, engine.AsDataSource))
 	}
 	framework, _ := providerserver.NewProtocol6(p)().(tfprotov6.ProviderServerWithActions) //nolint:staticcheck // Nothing has replaced it yet.
 	return server{framework, p.resources, p.dataSources}

@@ -8,12 +8,11 @@ import (
 	"sync"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
 )
 
 // stableID names the reports of a check that has no state. Checks share it only
 // if they ask the same of the same machines.
-func (f form) stableID(check *checks.Check, config args.Value) string {
+func (f form) stableID(check configured, config args.Value) string {
 	digest := sha256.Sum256(fmt.Append(nil, f.use, check.Route(), args.WithoutSecrets(f.fields(), config)))
 	return f.ids.distinct(hex.EncodeToString(digest[:16]), config)
 }

@@ -20,7 +20,8 @@ type dialResult struct {
 	err  error
 }
 
-func dialEagerly(ctx context.Context, from site, network string, to Address) (net.Conn, error) {
+// DialEagerly is [Dialer.Dial], but only the dial is bound to ctx.
+func DialEagerly(ctx context.Context, from Network, network string, to Address) (net.Conn, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	results := make(chan dialResult)
 	decided := make(chan struct{})
@@ -28,7 +29,7 @@ func dialEagerly(ctx context.Context, from site, network string, to Address) (ne
 	defer func() {
 		close(decided)
 		cancel()
-		from.redialled(redials)
+		from.Redialled(redials)
 	}()
 	offer := func(conn net.Conn, err error) {
 		select {
@@ -39,7 +40,7 @@ func dialEagerly(ctx context.Context, from site, network string, to Address) (ne
 			}
 		}
 	}
-	go func() { offer(from.dial(ctx, network, to)) }()
+	go func() { offer(from.DialOnce(ctx, network, to)) }()
 
 	// A bastion tries a name's addresses in turn, and one that is silent would
 	// hide the rest. So redials go to each address, once those are known.
@@ -67,7 +68,7 @@ func dialEagerly(ctx context.Context, from site, network string, to Address) (ne
 			go func() {
 				ctx, cancel := context.WithTimeout(ctx, redialLife)
 				defer cancel()
-				if conn, err := from.redial(ctx, target); err == nil || onlyTarget && errors.Is(err, errRefused) {
+				if conn, err := from.Redial(ctx, target); err == nil || onlyTarget && errors.Is(err, ErrRefused) {
 					offer(conn, err)
 				}
 			}()

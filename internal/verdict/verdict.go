@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
@@ -19,10 +20,11 @@ const (
 	CannotTell Outcome = iota
 	Fails
 	Holds
+	Skipped // It does not apply. That is no pass, but keeps no other from being one.
 )
 
 func (o Outcome) String() string {
-	return [...]string{"could not tell", "does not hold", "holds"}[o]
+	return [...]string{"could not tell", "does not hold", "holds", "skipped"}[o]
 }
 
 // Finding is the outcome of one assertion.
@@ -36,7 +38,12 @@ type Finding struct {
 	Want, Got string // Both empty if they must not be shown.
 	Reason    string // Why it could not be told, or failed with nothing to compare.
 	Hint      string // What to do about it, as a sentence.
+	Label     string // The user's name for the block that it belongs to, if any.
+	Waiver    string // If set, why it does not keep the check from passing.
 }
+
+// Blocks reports whether the finding keeps its attempt from passing.
+func (f Finding) Blocks() bool { return f.Outcome != Holds && f.Outcome != Skipped && f.Waiver == "" }
 
 // Judge returns the finding of an assertion that could be told.
 func Judge(subject string, holds bool, want, got string) Finding {
@@ -74,6 +81,7 @@ type Advice struct { //nolint:errname // It reads better where it is made.
 	Hint       string        // What the user can do, as a sentence.
 	Final      bool          // Trying again cannot help.
 	RetryAfter time.Duration // Trying again sooner would do harm.
+	Denied     bool          // Credentials were refused.
 }
 
 func (a *Advice) Error() string { return a.Err.Error() }
@@ -93,14 +101,18 @@ type Attempt struct {
 	Outputs    []Output
 	Observed   map[string]args.Value // By the names that the kind declares.
 	Final      bool                  // Trying again cannot help.
-	RetryAfter time.Duration         // The other side asked for a pause.
+	RetryAfter time.Duration         // The other side asked for a pause, which the gate bounds.
+	// Pause is the probe's own pace: the least time until its next attempt, also after a pass.
+	Pause time.Duration
+	// Denied says that credentials were refused. The gate then backs off, so that nobody is locked out.
+	Denied bool
 }
 
 // Aborted returns an attempt that err kept from examining anything.
 func Aborted(subject string, err error) Attempt {
 	attempt := Attempt{Findings: []Finding{Undecided(subject, err)}}
 	if advice, ok := errors.AsType[*Advice](err); ok {
-		attempt.Final, attempt.RetryAfter = advice.Final, advice.RetryAfter
+		attempt.Final, attempt.RetryAfter, attempt.Denied = advice.Final, advice.RetryAfter, advice.Denied
 	}
 	return attempt
 }
@@ -116,8 +128,10 @@ func (a *Attempt) Observe(name string, value args.Value) {
 	a.Observed[name] = value
 }
 
-// Passed reports whether something was examined, and all of it holds.
-func (a *Attempt) Passed() bool { return len(a.Findings) > 0 && AllHold(a.Findings) }
+// Passed reports whether something was examined, and nothing blocks.
+func (a *Attempt) Passed() bool {
+	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Outcome != Skipped }) && !slices.ContainsFunc(a.Findings, Finding.Blocks)
+}
 
 // AllHold reports whether no finding fails or could not be told.
 func AllHold(findings []Finding) bool {
@@ -153,3 +167,12 @@ func Quote(text string) string { return strconv.Quote(text[:min(len(text), maxQu
 // ErrAttemptTimeout is the cause of an attempt's context once the attempt has
 // had all its time. With any other cause, the attempt was cut short.
 var ErrAttemptTimeout = errors.New("attempt_timeout passed")
+
+// OneOf writes numbers as a value for Want.
+func OneOf(numbers []int) string {
+	texts := make([]string, len(numbers))
+	for i, n := range numbers {
+		texts[i] = strconv.Itoa(n)
+	}
+	return strings.Join(texts, " or ")
+}

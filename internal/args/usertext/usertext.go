@@ -4,6 +4,7 @@ package usertext
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -28,3 +29,15 @@ func ExpandHome(path string) (string, error) {
 	}
 	return filepath.Join(home, path[1:]), nil
 }
+
+// AbsolutePath returns a path that holds in any working directory.
+func AbsolutePath(path string) (string, error) {
+	path, err := ExpandHome(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+// VariableName matches the names that shells and Ansible allow for variables.
+var VariableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

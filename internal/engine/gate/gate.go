@@ -171,10 +171,10 @@ func (r *run) record(index int, attempt verdict.Attempt, began time.Duration, cu
 		}
 		return 0, false
 	case host.Streak > 0:
-		return r.PassInterval, true
+		return max(r.PassInterval, attempt.Pause), true
 	}
 	// However long a pause is asked for, there is time left to look again.
-	return max(r.Interval, min(attempt.RetryAfter, maxRetryAfter, (r.Timeout-now)/2)), true
+	return max(r.Interval, attempt.Pause, min(attempt.RetryAfter, maxRetryAfter, (r.Timeout-now)/2)), true
 }
 
 func (r *run) result() Result {

@@ -28,8 +28,11 @@ type Set struct {
 }
 
 // New returns the set of the given secrets.
-func New(secrets ...string) Set {
-	var forms []string
+func New(secrets ...string) Set { return Set{}.With(secrets...) }
+
+// With returns a set that has further secrets.
+func (s Set) With(secrets ...string) Set {
+	forms := slices.Clone(s.forms)
 	for _, secret := range secrets {
 		for _, part := range parts(secret) {
 			for _, form := range encodings(part) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/tfcli"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
 // Each step also requires that the plan after it be empty.
@@ -27,7 +27,7 @@ func TestAccEveryChangeRunsTheCheckAgain(t *testing.T) {
 	if cli.OpenTofu {
 		t.Setenv("TF_ACC_PROVIDER_HOST", "registry.opentofu.org")
 	}
-	pool := transport.NewPool()
+	pool := ssh.NewPool()
 	defer pool.Close()
 	service := newSwitchable(t, http.StatusNotFound)
 	config := func(arguments string) string {

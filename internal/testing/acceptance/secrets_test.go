@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/tfcli"
 )
@@ -75,7 +76,7 @@ func TestAccNoSecretLeaks(t *testing.T) {
 	for _, kind := range checks.Kinds {
 		c := cases[kind.Name]
 		inside := s.bastion + c.config + "\n"
-		fields := kind.Fields(checks.AsResource)
+		fields := checktest.Fields(kind, engine.AsResource)
 		if unset := unsetSecrets(fields, checktest.Parse(t, fields, secretReference.ReplaceAllString(inside+c.fails, `"x"`))); c == (secretCase{}) || unset != nil {
 			t.Fatalf("%s needs a case that sets every secret argument. Unset: %v", kind.TypeName(), unset)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/tfcli"
 )
 
-func TestMain(m *testing.M) { lab.Main(m, lab.WithDebian) }
+func TestMain(m *testing.M) { lab.Main(m) }
 
 // contender does the work once, and returns how long that took.
 type contender struct {

@@ -15,41 +15,48 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 // Provider is a configured provider. Its checks share SSH connections.
 type Provider struct {
-	Pool     *transport.Pool
-	defaults checks.Defaults
+	Pool     *ssh.Pool
+	defaults engine.Defaults
 }
 
 // NewProvider returns a provider with the given inside of its block.
 func NewProvider(t testing.TB, config string) *Provider {
 	t.Helper()
-	defaults, reading := checks.ReadDefaults(Parse(t, checks.DefaultsFields(), config))
+	defaults, reading := engine.ReadDefaults(Parse(t, engine.DefaultsFields(), config))
 	if len(reading.Problems) > 0 {
 		t.Fatalf("provider block: %+v", reading.Problems)
 	}
-	pool := transport.NewPool()
+	pool := ssh.NewPool()
 	t.Cleanup(pool.Close)
 	return &Provider{Pool: pool, defaults: defaults}
 }
 
 // Read reads the inside of a resource of a kind such as "http".
-func (p *Provider) Read(t testing.TB, kind, config string) (*checks.Check, args.Reading) {
+func (p *Provider) Read(t testing.TB, kind, config string) (*engine.Check, args.Reading) {
 	t.Helper()
-	return p.read(t, kind, config, checks.AsResource)
+	return p.read(t, kind, config, engine.AsResource)
 }
 
-func (p *Provider) read(t testing.TB, name, config string, use checks.Use) (*checks.Check, args.Reading) {
+func (p *Provider) read(t testing.TB, name, config string, use engine.Form) (*engine.Check, args.Reading) {
 	t.Helper()
-	i := slices.IndexFunc(checks.Kinds, func(kind checks.Kind) bool { return kind.Name == name })
+	i := slices.IndexFunc(checks.Kinds, func(kind engine.Kind) bool { return kind.Name == name })
 	if i < 0 {
 		t.Fatalf("there is no kind %q", name)
 	}
-	return checks.Kinds[i].Read(Parse(t, checks.Kinds[i].Fields(use), config), use, p.defaults)
+	kind := checks.Kinds[i]
+	return args.Read(Parse(t, Fields(kind, use), config), func(b *args.Block) *engine.Check { return engine.ReadCheck(b, kind, use, p.defaults) })
+}
+
+// Fields returns a kind's arguments, less those that only Terraform gives a meaning.
+func Fields(kind engine.Kind, form engine.Form) []*args.Field {
+	return args.Describe(func(b *args.Block) *engine.Check { return engine.ReadCheck(b, kind, form, engine.Defaults{}) })
 }
 
 // Run runs a check as a resource does, with retries.
@@ -61,23 +68,23 @@ func (p *Provider) Run(t testing.TB, kind, config string) Outcome {
 // Once runs a check as a data source does: one attempt, unless it asks for more.
 func (p *Provider) Once(t testing.TB, kind, config string) Outcome {
 	t.Helper()
-	return p.start(t.Context(), t, kind, config, checks.AsDataSource)()
+	return p.start(t.Context(), t, kind, config, engine.AsDataSource)()
 }
 
 // Start begins what Run does, and returns a function that waits for its end.
 func (p *Provider) Start(ctx context.Context, t testing.TB, kind, config string) (wait func() Outcome) {
 	t.Helper()
-	return p.start(ctx, t, kind, config, checks.AsResource)
+	return p.start(ctx, t, kind, config, engine.AsResource)
 }
 
-func (p *Provider) start(ctx context.Context, t testing.TB, kind, config string, use checks.Use) func() Outcome {
+func (p *Provider) start(ctx context.Context, t testing.TB, kind, config string, use engine.Form) func() Outcome {
 	t.Helper()
 	check, reading := p.read(t, kind, config, use)
 	if len(reading.Problems) > 0 || reading.Incomplete {
 		t.Fatalf("cannot be run: %+v\n%s", reading.Problems, config)
 	}
-	done := make(chan checks.Result, 1)
-	go func() { done <- check.Run(ctx, checks.Options{Pool: p.Pool, ListHolding: true}) }()
+	done := make(chan engine.Result, 1)
+	go func() { done <- check.Run(ctx, engine.Options{Pool: p.Pool, ListHolding: true}) }()
 	return func() Outcome { return Outcome{<-done, t} }
 }
 
@@ -115,7 +122,7 @@ func Rejects(t testing.TB, kind, config, want string) {
 // Outcome is a result that a test can make claims about. Texts are looked for
 // in the message, with any run of white space as one space.
 type Outcome struct {
-	checks.Result
+	engine.Result
 	t testing.TB
 }
 

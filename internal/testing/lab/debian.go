@@ -15,7 +15,7 @@ const (
 	SudoUser  = "admin" // has sudo without a password
 )
 
-// Debian is a machine that has booted Debian with systemd, and runs sshd, nginx and cron. Its files are its own,
+// Debian is a machine that has booted Debian with systemd. Its files are its own,
 // and fresh for each test. The methods of the embedded Machine act on its network only.
 type Debian struct {
 	*Machine
@@ -35,16 +35,19 @@ const bootScript = `
 	shift 2
 	exec "$@"`
 
-// BootDebian boots a Debian behind m, with extra lines of sshd_config. TestMain must pass [WithDebian]. For a
-// fleet, pass "MaxStartups 1000" and call [Machine.AddIPs].
+// BootDebian boots [Debian12].
 func (m *Machine) BootDebian(sshdConfig ...string) *Debian {
+	m.t.Helper()
+	return m.Boot(Debian12, sshdConfig...)
+}
+
+// Boot boots an image behind m, with extra lines of sshd_config. For a fleet, pass "MaxStartups 1000" and call
+// [Machine.AddIPs].
+func (m *Machine) Boot(system Image, sshdConfig ...string) *Debian {
 	t := m.t
 	t.Helper()
 	NeedIsolation(t)
-	nspawn, image := Need(t, "systemd-nspawn"), os.Getenv(debianVariable)
-	if image == "" {
-		unavailable(t, "this test needs Debian with mmdebstrap, and lab.WithDebian in TestMain")
-	}
+	nspawn, image := Need(t, "systemd-nspawn"), system.Root(t)
 	machine := m.NewMachine()
 	d := &Debian{Machine: machine, Login: machine.newLogin("root")}
 	d.mountRoot(image)

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -18,7 +17,7 @@ import (
 
 // isolate returns only in the process that is to run the tests. The test binary runs three times: outside the
 // namespaces, as their init, and as init's child. When init ends, the kernel ends all that the tests left.
-func isolate(options []Option) {
+func isolate() {
 	stage := os.Getenv(stageVariable)
 	if stage == stageTests || os.Geteuid() != 0 {
 		return
@@ -28,7 +27,7 @@ func isolate(options []Option) {
 	if stage == stageInit {
 		code, err = runInit()
 	} else {
-		code, err = runOutside(options)
+		code, err = runOutside()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "lab:", err)
@@ -37,18 +36,17 @@ func isolate(options []Option) {
 	syscall.Exit(code) // os.Exit would sleep for a second under the race detector.
 }
 
-func runOutside(options []Option) (int, error) {
+func runOutside() (int, error) {
 	env, err := goCaches()
 	if err != nil {
 		return 0, err
 	}
-	if slices.Contains(options, WithDebian) {
-		image, err := debianImage()
-		if err != nil {
-			return 0, err
-		}
-		env = append(env, debianVariable+"="+image)
+	socket, stop, err := serveImages()
+	if err != nil {
+		return 0, err
 	}
+	defer stop()
+	env = append(env, imagesVariable+"="+socket)
 	cgroup := claimCgroup()
 	defer removeCgroup(cgroup)
 

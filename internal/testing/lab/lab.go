@@ -31,7 +31,7 @@ import (
 const (
 	stageVariable  = "VALIDATE_LAB_STAGE"
 	cgroupVariable = "VALIDATE_LAB_CGROUP"
-	debianVariable = "VALIDATE_LAB_DEBIAN"
+	imagesVariable = "VALIDATE_LAB_IMAGES"
 
 	stageInit  = "init"
 	stageTests = "tests"
@@ -42,17 +42,11 @@ const (
 	patience = time.Minute
 )
 
-// Option asks [Main] for something that has to be prepared while the network can still be reached.
-type Option int
-
-// WithDebian builds the root file system that [Machine.BootDebian] needs, unless it is in the user's cache.
-const WithDebian Option = iota
-
 // Main runs the tests and exits. As root on Linux it runs them in network, mount and PID namespaces of their own,
 // with private copies of /etc and /var, an empty home directory and a resolver that knows no name. Elsewhere they
 // run in place, and those that need a machine are skipped.
-func Main(m interface{ Run() int }, options ...Option) {
-	isolate(options)
+func Main(m interface{ Run() int }) {
+	isolate()
 	os.Exit(m.Run())
 }
 

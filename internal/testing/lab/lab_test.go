@@ -15,7 +15,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m, lab.WithDebian) }
+func TestMain(m *testing.M) { lab.Main(m) }
 
 func dial(from *lab.Machine, to netip.Addr, port uint16, timeout time.Duration) error {
 	conn, err := from.Dial("tcp", netip.AddrPortFrom(to, port).String(), timeout)
@@ -132,4 +132,14 @@ func TestNginx(t *testing.T) {
 	body, _ := io.ReadAll(response.Body)
 	wantText(t, string(body), "served")
 	nginx.WaitForLog("GET /page")
+}
+
+func TestEachReleaseBoots(t *testing.T) {
+	t.Parallel()
+	for _, image := range []lab.Image{lab.Debian12, lab.Debian13} {
+		t.Run(image.Release, func(t *testing.T) {
+			t.Parallel()
+			wantText(t, lab.Workstation(t).Boot(image).Shell("systemctl is-active ssh; cat /etc/os-release"), "VERSION_CODENAME="+image.Release)
+		})
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-func isolate([]Option) {}
+func isolate() {}
 
 func inNamespace(string, func() error) error { return errors.ErrUnsupported }
 

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
@@ -43,28 +44,15 @@ const NotFound = 127
 // Sudo says whom to run as. The zero value means no sudo.
 type Sudo struct{ User, Password string }
 
-// Session is a running login shell.
-type Session struct {
-	Stdin          io.Writer
-	Stdout, Stderr io.Reader
-	EndInput       func() error // Ends standard input alone.
-	// Close must end standard input, must not block, and must sooner or later
-	// end any read or write that is under way.
-	Close func()
-}
-
-// Starter gives a command line to a machine's login shell.
-type Starter func(ctx context.Context, commandLine string) (Session, error)
-
 // ErrUnfinished says that a command began, but was not seen to end.
 var ErrUnfinished = errors.New("the command's session ended before the command did")
 
 // Run runs a command and returns its exit status. If ctx ends first, so do the
 // command and its children. Nothing is written to the command's writers once
 // Run has returned.
-func Run(ctx context.Context, start Starter, sudo Sudo, command Command) (int, error) {
+func Run(ctx context.Context, on transport.Executor, sudo Sudo, command Command) (int, error) {
 	m := newMarker()
-	session, err := start(ctx, commandLine(sudo, m))
+	session, err := on.Start(ctx, commandLine(sudo, m))
 	if err != nil {
 		return 0, err
 	}
@@ -77,7 +65,14 @@ func Run(ctx context.Context, start Starter, sudo Sudo, command Command) (int, e
 		started: make(chan struct{}),
 	}
 	defer r.valve.shut()
-	return r.wait(ctx)
+	status, err := r.wait(ctx)
+	if errors.Is(err, ErrUnfinished) {
+		// If a hop has died, this lets the machine know of it.
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = on.Ping(ctx)
+	}
+	return status, err
 }
 
 // run is one command's conversation with its session.

@@ -15,24 +15,33 @@ import (
 	"testing/iotest"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 )
 
+type starter func(context.Context, string) (transport.Session, error)
+
+func (s starter) Start(ctx context.Context, commandLine string) (transport.Session, error) {
+	return s(ctx, commandLine)
+}
+
+func (starter) Ping(context.Context) error { return nil }
+
 // startWith runs argv in place of the command line that Run asks for.
-func startWith(t *testing.T, argv ...string) Starter {
+func startWith(t *testing.T, argv ...string) starter {
 	t.Helper()
 	program := lab.Need(t, argv[0])
-	return func(context.Context, string) (Session, error) {
+	return func(context.Context, string) (transport.Session, error) {
 		cmd := exec.Command(program, argv[1:]...)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		stdin, _ := cmd.StdinPipe()
 		stdout, _ := cmd.StdoutPipe()
 		stderr, _ := cmd.StderrPipe()
 		t.Cleanup(func() { _ = cmd.Wait() })
-		return Session{Stdin: stdin, Stdout: stdout, Stderr: stderr, Close: func() { _ = stdin.Close() }}, cmd.Start()
+		return transport.Session{Stdin: stdin, Stdout: stdout, Stderr: stderr, Close: func() { _ = stdin.Close() }}, cmd.Start()
 	}
 }
 
-func forEachShell(t *testing.T, test func(*testing.T, Starter)) {
+func forEachShell(t *testing.T, test func(*testing.T, starter)) {
 	t.Helper()
 	for _, argv := range [][]string{{"dash", "-s"}, {"bash", "--posix", "-s"}, {"busybox", "sh", "-s"}} {
 		t.Run(argv[0], func(t *testing.T) {
@@ -42,7 +51,7 @@ func forEachShell(t *testing.T, test func(*testing.T, Starter)) {
 	}
 }
 
-func capture(ctx context.Context, start Starter, command Command) (status int, stdout, stderr string, err error) {
+func capture(ctx context.Context, start starter, command Command) (status int, stdout, stderr string, err error) {
 	out, errOut := &Capture{Limit: 1 << 20}, &Capture{Limit: 1 << 20}
 	command.Stdout, command.Stderr = out, errOut
 	status, err = Run(ctx, start, Sudo{}, command)
@@ -51,7 +60,7 @@ func capture(ctx context.Context, start Starter, command Command) (status int, s
 
 func TestAnyBytesStayData(t *testing.T) {
 	pieces := []string{"'", `"`, `\`, `\c`, `\0101`, "$(exit 9)", "`", "\n", "\r", "}", "%s", "!", "*", " ", "-n", "@", "\x01", "\x7f", "\x81", "\xff", "é", "7"}
-	forEachShell(t, func(t *testing.T, start Starter) {
+	forEachShell(t, func(t *testing.T, start starter) {
 		t.Helper()
 		random := rand.New(rand.NewPCG(3, 4))
 		text := func() (s string) {
@@ -74,7 +83,7 @@ func TestAnyBytesStayData(t *testing.T) {
 }
 
 func TestACommandThatNeverRanOrFinishedHasNoStatus(t *testing.T) {
-	forEachShell(t, func(t *testing.T, start Starter) {
+	forEachShell(t, func(t *testing.T, start starter) {
 		t.Helper()
 		for want, command := range map[string]Command{
 			"working directory is missing":  {Argv: []string{"true"}, Dir: "/no/such/directory"},
@@ -90,7 +99,7 @@ func TestACommandThatNeverRanOrFinishedHasNoStatus(t *testing.T) {
 }
 
 func TestTheShellDoesNotQuoteACommandThatASignalEnded(t *testing.T) {
-	forEachShell(t, func(t *testing.T, start Starter) {
+	forEachShell(t, func(t *testing.T, start starter) {
 		t.Helper()
 		if status, _, stderr, err := capture(t.Context(), start, Command{Argv: []string{"/bin/sh", "-c", "kill -KILL $$"}}); err != nil || status != 137 || stderr != "" {
 			t.Errorf("%d %q %v", status, stderr, err)

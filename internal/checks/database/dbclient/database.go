@@ -34,7 +34,7 @@ type Engine struct {
 	Port int // The usual one.
 	// ParseQuery accepts a query that only reads. Errors continue an argument's name.
 	ParseQuery func(string) (Query, error)
-	logIn      func(context.Context, *transport.Lent, Login) (session, error)
+	logIn      func(context.Context, *transport.SingleConn, Login) (session, error)
 }
 
 // The engines.
@@ -77,7 +77,7 @@ var errProtocol = verdict.Advise("the server does not speak this engine's protoc
 
 // Visit logs in and, unless query is nil, returns its rows. conn must close when ctx ends.
 func (e Engine) Visit(ctx context.Context, conn net.Conn, login Login, query *Query) (*Rows, error) {
-	s, err := e.logIn(ctx, transport.Lend(conn), login)
+	s, err := e.logIn(ctx, transport.NewSingleConn(conn), login)
 	if err != nil {
 		return nil, err
 	}

@@ -40,12 +40,12 @@ func (s *mysqlSession) Print(values ...any) {
 	}
 }
 
-func logInToMySQL(ctx context.Context, lent *transport.Lent, login Login) (session, error) {
+func logInToMySQL(ctx context.Context, wire *transport.SingleConn, login Login) (session, error) {
 	s := &mysqlSession{cause: make(chan error, 1)}
 	// The defaults allow no local file, no second statement and no fallback from TLS.
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.DBName, config.TLS = login.Username, login.Password, login.Database, login.TLS
-	config.DialFunc, config.Logger = lent.Dial, s
+	config.DialFunc, config.Logger = wire.Dial, s
 	// IAM tokens, LDAP and PAM need the password itself, which only a verified server may ask for.
 	config.AllowCleartextPasswords = login.TLS != nil && !login.TLS.InsecureSkipVerify
 	connector, err := mysql.NewConnector(config)

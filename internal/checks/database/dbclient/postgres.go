@@ -18,7 +18,7 @@ import (
 
 // pgx takes only settings that it has parsed itself, and always mixes in the PG*
 // variables. They are hidden from it here, before anything else runs, and put
-// back, since commands that run on this machine inherit them.
+// back, since commands that run on this machine args.Inherit them.
 var postgresDefaults, errPostgresDefaults = func() (*pgconn.Config, error) {
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(strings.ToUpper(name), "PG") {
@@ -27,18 +27,18 @@ var postgresDefaults, errPostgresDefaults = func() (*pgconn.Config, error) {
 		}
 	}
 	// With these given, it reads neither ~/.pgpass nor ~/.postgresql.
-	return pgconn.ParseConfig("host=lent user=none password=none sslmode=disable sslrootcert='' sslcert='' sslkey=''")
+	return pgconn.ParseConfig("host=wire user=none password=none sslmode=disable sslrootcert='' sslcert='' sslkey=''")
 }()
 
 type postgresSession struct{ conn *pgconn.PgConn }
 
-func logInToPostgres(ctx context.Context, lent *transport.Lent, login Login) (session, error) {
+func logInToPostgres(ctx context.Context, wire *transport.SingleConn, login Login) (session, error) {
 	if errPostgresDefaults != nil {
 		return nil, errPostgresDefaults
 	}
 	config := postgresDefaults.Copy()
 	config.User, config.Password, config.Database, config.TLSConfig = login.Username, login.Password, login.Database, login.TLS
-	config.DialFunc, config.MaxProtocolMessageBodyLen = lent.Dial, match.MaxText
+	config.DialFunc, config.MaxProtocolMessageBodyLen = wire.Dial, match.MaxText
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	config.RuntimeParams = map[string]string{"application_name": "terraform-provider-validate", "client_encoding": "UTF8"}
 	conn, err := pgconn.ConnectConfig(ctx, config)

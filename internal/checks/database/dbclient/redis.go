@@ -69,10 +69,10 @@ type redisSession struct {
 	pingDenied error
 }
 
-func logInToRedis(ctx context.Context, lent *transport.Lent, login Login) (session, error) {
-	s := &redisSession{conn: lent}
+func logInToRedis(ctx context.Context, wire *transport.SingleConn, login Login) (session, error) {
+	s := &redisSession{conn: wire}
 	if login.TLS != nil {
-		secured := tls.Client(lent, login.TLS)
+		secured := tls.Client(wire, login.TLS)
 		if err := secured.HandshakeContext(ctx); err != nil {
 			return nil, &HandshakeError{err}
 		}

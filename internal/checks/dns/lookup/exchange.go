@@ -28,7 +28,7 @@ var (
 
 // Server is a DNS server, as one machine reaches it.
 type Server struct {
-	From    *transport.Machine
+	From    transport.Machine
 	Address transport.Address
 	// own marks one of a zone's own servers, which is not asked to recurse and must answer with authority.
 	own bool
@@ -40,7 +40,7 @@ func (s Server) exchange(ctx context.Context, name string, recordType uint16) (*
 	query.RecursionDesired = !s.own
 	var reply *dns.Msg
 	err := errTruncated
-	if s.From.IsLocal() { // SSH carries only TCP.
+	if s.From.Abilities().UDP {
 		reply, err = s.exchangeOver(ctx, "udp", query)
 	}
 	if errors.Is(err, errTruncated) {

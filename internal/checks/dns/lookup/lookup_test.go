@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/local"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 func TestWindowsIsToldToNameItsResolver(t *testing.T) {
 	t.Parallel()
-	_, err := readResolvConf(t.Context(), transport.Local(), "windows")
+	_, err := readResolvConf(t.Context(), local.Machine(), "windows")
 	if advice, ok := errors.AsType[*verdict.Advice](err); !ok || !advice.Final || !strings.Contains(advice.Hint, "servers") {
 		t.Errorf("got %#v", err)
 	}

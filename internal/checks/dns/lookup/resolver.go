@@ -21,7 +21,7 @@ const (
 
 // Resolver returns the first name server in a machine's resolv.conf. To go on to
 // the next would hide that the first one failed.
-func Resolver(ctx context.Context, machine *transport.Machine) (Server, error) {
+func Resolver(ctx context.Context, machine transport.Machine) (Server, error) {
 	text, err := readResolvConf(ctx, machine, runtime.GOOS)
 	if err != nil {
 		return Server{}, err
@@ -36,11 +36,11 @@ func Resolver(ctx context.Context, machine *transport.Machine) (Server, error) {
 	return Server{}, verdict.Advise(resolvConf+" names no server", giveServersHint)
 }
 
-func readResolvConf(ctx context.Context, machine *transport.Machine, localSystem string) (string, error) {
+func readResolvConf(ctx context.Context, machine transport.Machine, localSystem string) (string, error) {
 	switch {
-	case !machine.IsLocal():
+	case !machine.Abilities().Local:
 		text := &shell.Capture{Limit: 64 << 10, Overflow: errors.New("too long")}
-		status, err := machine.Run(ctx, shell.Sudo{}, shell.Command{Argv: []string{"cat", resolvConf}, Stdout: text})
+		status, err := shell.Run(ctx, machine, shell.Sudo{}, shell.Command{Argv: []string{"cat", resolvConf}, Stdout: text})
 		if err != nil || status != 0 {
 			return "", verdict.Advise("the last bastion's "+resolvConf+" could not be read with cat", giveServersHint+" Then the bastion need only forward.")
 		}

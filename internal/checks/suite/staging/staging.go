@@ -47,7 +47,7 @@ type Dir struct {
 }
 
 // Start begins to make and fill a directory, which the caller must remove.
-func Start(machine *transport.Machine, options Options) *Dir {
+func Start(machine transport.Executor, options Options) *Dir {
 	ctx, cancel := context.WithCancel(context.Background())
 	reader, writer := io.Pipe()
 	d := &Dir{cancel: cancel, input: writer, made: make(chan struct{}), filled: make(chan struct{}), released: make(chan struct{})}
@@ -137,9 +137,9 @@ fi
 remove "$dir"
 `
 
-func (d *Dir) hold(ctx context.Context, machine *transport.Machine, options Options, input io.Reader) error {
+func (d *Dir) hold(ctx context.Context, machine transport.Executor, options Options, input io.Reader) error {
 	stderr := shell.Capture{Limit: 4 << 10}
-	status, err := machine.Run(ctx, options.Sudo, shell.Command{
+	status, err := shell.Run(ctx, machine, options.Sudo, shell.Command{
 		Argv:  []string{"/bin/sh", "-c", holder, "sh", options.Parent, options.Replaces},
 		Env:   plainMessages,
 		Input: input, Stdout: &pathWriter{dir: d}, Stderr: &stderr,
@@ -170,7 +170,7 @@ func (w *pathWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (d *Dir) fill(ctx context.Context, machine *transport.Machine, options Options) error {
+func (d *Dir) fill(ctx context.Context, machine transport.Executor, options Options) error {
 	reader, writer := io.Pipe()
 	written := make(chan error, 1)
 	go func() {
@@ -178,7 +178,7 @@ func (d *Dir) fill(ctx context.Context, machine *transport.Machine, options Opti
 		_ = writer.Close()
 	}()
 	stderr := shell.Capture{Limit: 4 << 10}
-	status, err := machine.Run(ctx, options.Sudo, shell.Command{
+	status, err := shell.Run(ctx, machine, options.Sudo, shell.Command{
 		Argv: []string{"tar", "-xzpf", "-"}, Dir: d.path, Env: plainMessages, Input: reader, Stderr: &stderr,
 	})
 	_ = reader.Close()

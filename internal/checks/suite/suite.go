@@ -1,0 +1,111 @@
+// Package suite is validate_suite.
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/bundle"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
+)
+
+// Kind is validate_suite.
+var Kind = engine.Kind{
+	Name: "suite",
+	Doc: "Copies a directory of tests, such as serverspec, testinfra or Ansible, to a host or to a temporary directory on this machine, " +
+		"and runs them there until they pass. A `host` that is one of the check's bastions is logged in to as that bastion.",
+	Observed: []*args.Field{
+		{Name: "exit_code", Type: args.Number, Doc: "The command's exit code."},
+		{Name: "tests_passed", Type: args.Number, Doc: "How many tests passed, by `junit_file`."},
+		{Name: "tests_failed", Type: args.Number, Doc: "How many tests failed or had an error, by `junit_file`."},
+		{Name: "tests_skipped", Type: args.Number, Doc: "How many tests were skipped, by `junit_file`."},
+		engine.Output("stdout", "The command's standard output."),
+		engine.Output("stderr", "The command's standard error."),
+	},
+	Read: read,
+}
+
+func read(s engine.Config) engine.Spec {
+	hosts, onward := s.ReadOnwardTargets()
+	suite := readSuite(s, onward)
+	return engine.Spec{
+		Label: hosts.Label("suite"), Targets: hosts, LongAttempts: true, NewProbe: suite.newProbe,
+		Inputs: &engine.Inputs{Argument: "directory", Digest: suite.files.digest},
+	}
+}
+
+// The variables that tell a suite about its targets.
+const (
+	sshConfigVariable = "VALIDATE_SSH_CONFIG"
+	inventoryVariable = "VALIDATE_INVENTORY"
+	targetsVariable   = "VALIDATE_TARGETS"
+)
+
+var targetVariable = regexp.MustCompile(`\b(` + sshConfigVariable + `|` + inventoryVariable + `|` + targetsVariable + `)\b`)
+
+type suite struct {
+	files        suiteFiles
+	command      string
+	environment  map[string]string
+	reports      reportPattern // Empty without junit_file.
+	sudo         shell.Sudo
+	forwardAgent bool
+	targets      []inventory.TargetBlock
+	onward       connection.Onward
+	// listed returns the files, which all hosts of a run share.
+	listed func() (*bundle.Bundle, error)
+}
+
+func readSuite(s engine.Config, onward connection.Onward) *suite {
+	c := &suite{onward: onward, sudo: connection.ReadSudo(s.Block)}
+	c.command = command.ReadScript(s.Block, "The command that runs the tests. It is run by `/bin/sh -e` in the copy of `directory`, and must exit with 0.")
+	c.environment = command.ReadEnvironment(s.Block)
+	c.reports = args.Parse(s.Word("junit_file", "The JUnit XML report that the command writes, as a path within `directory`; `*` and `?` match several. "+
+		"Each attempt must then write one, and in each report a test must have run and none failed. Files that match are not sent, and are removed from the copy before each attempt. "+
+		"By default the exit code alone decides."), parseReportPattern).Value
+	c.files = readSuiteFiles(s, c.reports, onward.Hops())
+	c.listed = sync.OnceValues(c.files.list)
+
+	agent := s.Bool("forward_agent", "Lets the command log in to the targets with the keys of the `ssh` block, through an agent in the provider's memory. "+
+		"While the command runs, root on its host can use the agent too.").Default(false)
+	if c.forwardAgent = agent.Value; agent.Value && !slices.Contains([]string{"", "root", "#0"}, c.sudo.User) {
+		agent.Reject("cannot be used with a sudo_user other than root, who could not open the agent's socket. Log in as that user.")
+	}
+
+	targets := inventory.ReadTargets(s.Block, fmt.Sprintf("A machine that the tests are told about: `%s` is the path of an OpenSSH configuration, `%s` that of an Ansible inventory, "+
+		"and `%s` holds the names, separated by spaces. The `ssh` block says how to log in to it.", sshConfigVariable, inventoryVariable, targetsVariable))
+	c.targets = targets.Value
+	if used := targetVariable.FindString(c.command); used != "" && targets.Absent() {
+		targets.RejectAtApply("has no blocks, but command uses " + used + ", so there is nothing to check. To skip the check, use count or for_each.")
+	}
+	targets.Check(func([]inventory.TargetBlock) error {
+		if _, err := command.AsArgument(targetsVariable + "=" + c.targetNames()); err != nil {
+			return errors.New("has names that together are over the 128 KiB that " + targetsVariable + " can hold. Split them among several checks")
+		}
+		return nil
+	})
+	for name := range c.environment {
+		if targetVariable.MatchString(name) || name == agentVariable && c.forwardAgent {
+			s.Reject(name + " is set by the check, so neither environment nor secret_environment may hold it.")
+		}
+	}
+	return c
+}
+
+func (c *suite) targetNames() string {
+	names := make([]string, len(c.targets))
+	for i, target := range c.targets {
+		names[i] = target.Name()
+	}
+	return strings.Join(names, " ")
+}

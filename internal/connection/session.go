@@ -1,0 +1,61 @@
+package connection
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
+)
+
+// Session is one run's use of the pool. It is safe for concurrent use.
+type Session struct {
+	Pool *ssh.Pool
+	// Conceal has secrets that turn up during the run, such as a token, masked from then on.
+	Conceal func(secrets ...string)
+	// EarlierKeys are the host keys, by place, that an earlier run trusted on first use.
+	EarlierKeys map[string]string
+
+	mu      sync.Mutex
+	trusted map[string]string
+}
+
+// Connect returns the machine at the end of a route, which the caller must release.
+func (s *Session) Connect(ctx context.Context, route ssh.Route) (transport.Machine, error) {
+	machine, err := s.Pool.Connect(ctx, s.HoldToEarlierKeys(route))
+	if err != nil {
+		return nil, err
+	}
+	for place, key := range ssh.FirstKeys(machine) {
+		s.Trust(place, key)
+	}
+	return machine, nil
+}
+
+// HoldToEarlierKeys returns a route whose hops accept no other keys than those.
+func (s *Session) HoldToEarlierKeys(route ssh.Route) ssh.Route {
+	route = slices.Clone(route)
+	for i := range route {
+		route[i].Trust.FirstKey = s.EarlierKeys[route[:i+1].Place()]
+	}
+	return route
+}
+
+// Trust notes a host key that was trusted on first use.
+func (s *Session) Trust(place, key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trusted == nil {
+		s.trusted = map[string]string{}
+	}
+	s.trusted[place] = key
+}
+
+// FirstKeys returns the host keys that this run has trusted on first use.
+func (s *Session) FirstKeys() map[string]string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.trusted)
+}

@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/redact"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+// Options are what a run needs besides the check.
+type Options struct {
+	Pool *ssh.Pool
+	// FirstKeys are host keys that an earlier run trusted on first use.
+	FirstKeys map[string]string
+	// ListHolding keeps the assertions that hold too, for report files.
+	ListHolding bool
+	// NoExcerpts leaves out quotes from bodies and output.
+	NoExcerpts bool
+	// Progress, if set, hears of each change in how a host's attempts go.
+	Progress func(host, summary string)
+}
+
+// Result is how a run went. It holds no secret.
+type Result struct {
+	report.Run
+	FirstKeys map[string]string // The host keys that were trusted on first use.
+}
+
+// Run is the state of one run of a check. It is safe for concurrent use.
+type Run struct {
+	*connection.Session
+	// Sensitive says that findings must not name what is wanted, outside Want and Got.
+	Sensitive bool
+	// ListHolding says that findings which hold are kept. Otherwise one is enough.
+	ListHolding bool
+
+	check      *Check
+	noExcerpts bool
+	secrets    atomic.Pointer[redact.Set]
+
+	mu       sync.Mutex // Also orders changes to secrets.
+	cleanups []func(context.Context)
+}
+
+// Run runs the check until it is decided, its timeout passes, or ctx ends.
+func (c *Check) Run(ctx context.Context, options Options) Result {
+	r := &Run{Sensitive: c.sensitive, ListHolding: options.ListHolding, check: c, noExcerpts: options.NoExcerpts}
+	r.Session = &connection.Session{Pool: options.Pool, Conceal: r.conceal, EarlierKeys: options.FirstKeys}
+	r.secrets.Store(new(redact.New(c.secrets...)))
+	defer r.cleanUp(ctx, time.Now().Add(c.policy.Timeout))
+
+	targets := c.targets.List
+	probes := make([]Probe, len(targets))
+	for i, target := range targets {
+		probes[i] = c.newProbe(r, target)
+	}
+	result := Result{Run: c.describe(*r.secrets.Load())}
+	job := gate.Job{Hosts: len(targets), Attempt: func(ctx context.Context, host int) verdict.Attempt {
+		return r.scrub(Survive(func() verdict.Attempt { return r.attemptOn(ctx, targets[host], probes[host]) }))
+	}}
+	if options.Progress != nil {
+		job.Progress = func(host int, summary string) { options.Progress(targets[host].Name, summary) }
+	}
+	result.Result = gate.Run(ctx, c.policy, job)
+	result.FirstKeys = r.FirstKeys()
+	return result
+}
+
+func (r *Run) conceal(secrets ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.secrets.Store(new(r.secrets.Load().With(secrets...)))
+}
+
+// AtEnd has cleanup called when the run ends, perhaps while an attempt is still
+// ending. It must wait no longer than its context allows.
+func (r *Run) AtEnd(cleanup func(context.Context)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cleanups = append(r.cleanups, cleanup)
+}
+
+const routeSubject = "route"
+
+func (r *Run) attemptOn(ctx context.Context, target connection.Target, probe Probe) verdict.Attempt {
+	machine, err := r.check.targets.Route.Connect(ctx, r.Session, target)
+	if err != nil {
+		return verdict.Aborted(routeSubject, err)
+	}
+	defer machine.Release()
+
+	ctx, cancel := context.WithTimeoutCause(ctx, r.check.attempt.Value, verdict.ErrAttemptTimeout)
+	defer cancel()
+	attempt := probe(ctx, Site{Target: target, Machine: machine})
+
+	// When a hop breaks, whatever was under way fails in words of its own.
+	undecided := slices.ContainsFunc(attempt.Findings, func(f verdict.Finding) bool { return f.Outcome == verdict.CannotTell })
+	if err := machine.Trouble(); undecided && err != nil {
+		return verdict.Aborted(routeSubject, err)
+	}
+	return attempt
+}
+
+// endGrace fits, with the gate's own grace, in the second by which a check may
+// outlast its timeout or an interrupt.
+const endGrace = 300 * time.Millisecond
+
+// cleanUp gives the cleanups what is left of the check's time, and at least endGrace.
+func (r *Run) cleanUp(ctx context.Context, deadline time.Time) {
+	r.mu.Lock()
+	cleanups := r.cleanups
+	r.mu.Unlock()
+	left, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	allowed, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(left, func() { time.AfterFunc(endGrace, stop) })()
+	var all sync.WaitGroup
+	for _, cleanup := range cleanups {
+		all.Go(func() { cleanup(allowed) })
+	}
+	all.Wait()
+}
+
+// NotRun returns the result of a check that could not be started.
+func (c *Check) NotRun(reason string) Result {
+	run := c.describe(redact.New(c.secrets...))
+	run.Started, run.NotRun, run.HostNames = time.Now(), reason, nil
+	return Result{Run: run}
+}
+
+func (c *Check) describe(secrets redact.Set) report.Run {
+	run := report.Run{Kind: c.kind.TypeName(), Label: printable(secrets.All(c.Label)), Policy: c.policy, Route: c.targets.Route.Describe(c.targets.List)}
+	for _, target := range c.targets.List {
+		run.HostNames = append(run.HostNames, target.Name)
+	}
+	return run
+}

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package transport
-
-import "net"
-
-func acknowledge(net.Conn) {}

@@ -1,0 +1,20 @@
+//go:build !windows
+
+package local
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// ErrNoShell says why commands cannot run on this machine. It is nil where they can.
+var ErrNoShell error
+
+func shellCommand(commandLine string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", commandLine)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+func killTree(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }

@@ -1,0 +1,24 @@
+package local
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+// ErrNoShell says why commands cannot run on this machine. It is nil where they can.
+var ErrNoShell = errors.New("needs a POSIX shell, which Windows lacks. Run Terraform in WSL, or check a host over SSH")
+
+func shellCommand(commandLine string) *exec.Cmd {
+	cmd := exec.Command("cmd.exe")
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /s /c "` + commandLine + `"`, CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+	return cmd
+}
+
+func killTree(leader *os.Process) {
+	_ = leader.WithHandle(func(uintptr) { // Not called once the process is gone and its id is free.
+		_ = exec.Command("taskkill", "/t", "/f", "/pid", strconv.Itoa(leader.Pid)).Run()
+	})
+}

@@ -1,0 +1,41 @@
+// Package ssh reaches the machine at the end of a chain of SSH logins.
+//
+// A [Pool] owns the connections. It shares them between checks, notices when
+// they die, and keeps logins gentle enough not to get us banned.
+package ssh
+
+import (
+	"context"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+)
+
+// machine is the far end of a connection.
+type machine struct {
+	transport.Dialer
+	conn *connection
+}
+
+// machine takes over the caller's hold on the connection.
+func (c *connection) machine() machine { return machine{Dialer: transport.NewDialer(c), conn: c} }
+
+func (m machine) Start(ctx context.Context, commandLine string) (transport.Session, error) {
+	return m.conn.Start(ctx, commandLine)
+}
+
+func (m machine) Trouble() error { return m.conn.trouble() }
+
+func (m machine) Release() { m.conn.release() }
+
+// FirstKeys returns, by [Route.Place], the host keys that were trusted on first use
+// on the way to a machine that [Pool.Connect] returned.
+func FirstKeys(to transport.Machine) map[string]string {
+	keys := map[string]string{}
+	far, _ := to.(machine)
+	for c := far.conn; c != nil; c = c.parent {
+		if c.firstKey != "" {
+			keys[c.slot.place] = c.firstKey
+		}
+	}
+	return keys
+}
