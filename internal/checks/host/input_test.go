@@ -96,7 +96,7 @@ func TestThisMachine(t *testing.T) {
 		t.Fatal(err)
 	}
 	a := localAuditor(t)
-	a.holds(fmt.Sprintf(`file { path = %q; mode = "0600"; content { equals = "text" } }`, path), `process { name = "hosttest.test" }`)
+	a.holds(fmt.Sprintf(`file { path = %q; mode = "0600"; content { equals = "text" } }`, path), `process { name = "host.test" }`)
 	a.check(`sensitive = true`, fmt.Sprintf(`file { path = %q; mode = "0751" }`, path)).Fails("mode does not hold").Withholds("0751", "0600")
 }
 

@@ -276,6 +276,6 @@ func TestNothingOutlivesThePool(t *testing.T) {
 	p.Pool.Close()
 
 	lab.Eventually(t, "every goroutine to end", func() bool { return goleak.Find(before) == nil })
-	lab.Eventually(t, "the proxy and its child to end", func() bool { return processesWith(sleeper) == 0 })
+	lab.Eventually(t, "the proxy and its child to end", func() bool { return checktest.ProcessesWith(sleeper) == 0 })
 	lab.Eventually(t, "every connection to close", func() bool { return h.bastion.Run("ss", "-Htn", "state", "established", "state", "syn-sent") == "" })
 }
