@@ -13,12 +13,13 @@ import (
 )
 
 type fileBlock struct {
-	exists                 bool
-	kind, owner, group     args.Arg[string]
-	linkTarget, sha256     args.Arg[string]
-	mode, minSize, maxSize args.Arg[int]
-	content                *match.Matcher
-	grants                 []grant
+	exists             bool
+	kind, owner, group args.Arg[string]
+	linkTarget, sha256 args.Arg[string]
+	mode, maxMode      args.Arg[int]
+	minSize, maxSize   args.Arg[int]
+	content            *match.Matcher
+	grants             []grant
 
 	// Those that are not needed are nil.
 	link, file           facts.Fact[facts.FileInfo]
@@ -34,7 +35,6 @@ type grant struct {
 
 var (
 	checkOwner  = nameRule(`[^:\x00\r\n]+`, "must be one name or number, with no colon")
-	checkMode   = nameRule(`0?[0-7]{3,4}|0`, `must be three or four octal digits in quotes, such as "0644"`)
 	checkDigest = nameRule(`[0-9a-fA-F]{64}`, "must be 64 hexadecimal digits, as filesha256() gives")
 )
 
@@ -42,14 +42,12 @@ func readFileBlock(b *args.Block, q *facts.Query) factBlock {
 	path := readHostPath(b, "The path.").Value
 	exists := b.Bool("exists", "Whether the path must exist. A link that leads nowhere satisfies neither value, unless `type = \"symlink\"` or `link_target` is all that is asserted.").Default(true)
 	f := &fileBlock{
-		exists: exists.Value,
-		kind:   b.Choice("type", "What it must be.", "file", "directory", "symlink", "socket", "pipe", "block_device", "character_device"),
-		mode: args.Parse(b.Word("mode", "The exact permissions in octal, with the setuid, setgid and sticky bits: `\"0644\"`, `\"1777\"`.").Check(checkMode), func(text string) (int, error) {
-			mode, err := strconv.ParseInt(text, 8, 16)
-			return int(mode), err
-		}),
-		owner: b.Word("owner", "The owner's name or number.").Check(checkOwner),
-		group: b.Word("group", "The group's name or number.").Check(checkOwner),
+		exists:  exists.Value,
+		kind:    b.Choice("type", "What it must be.", "file", "directory", "symlink", "socket", "pipe", "block_device", "character_device"),
+		mode:    readMode(b, "mode", "The exact permissions in octal, including the setuid, setgid and sticky bits, such as `\"0644\"` or `\"1777\"`."),
+		maxMode: readMaxMode(b),
+		owner:   b.Word("owner", "The owner's name or number.").Check(checkOwner),
+		group:   b.Word("group", "The group's name or number.").Check(checkOwner),
 		linkTarget: args.Parse(b.String("link_target", "The text of the symbolic link at the path, as `readlink` prints it."), func(target string) (string, error) {
 			return strings.TrimRight(target, "\r\n"), nil
 		}),
@@ -57,12 +55,15 @@ func readFileBlock(b *args.Block, q *facts.Query) factBlock {
 		maxSize: b.Int("max_size", "The greatest size in bytes.", 0, args.NoLimit),
 		sha256:  b.Word("sha256", "The SHA-256 digest of the content, in hexadecimal. It is computed on the host, for a file of any size.").Check(checkDigest),
 	}
-	ofFile := append(f.readGrants(b, q, path), f.mode, f.owner, f.group, f.minSize, f.maxSize, f.sha256)
+	ofFile := append(f.readGrants(b, q, path), f.mode, f.maxMode, f.owner, f.group, f.minSize, f.maxSize, f.sha256)
 	content := args.One(b, "content", "Assertions on the text of a regular file of up to 16 MiB. Messages name them by position, and quote nothing wanted or seen.", match.Read)
 	f.content, ofFile = content.Value, append(ofFile, content)
 
 	needPresence(exists, append(ofFile, f.kind, f.linkTarget)...)
 	needOrder(f.minSize, f.maxSize)
+	if f.mode.Given() && f.maxMode.Given() && f.mode.Value&^f.maxMode.Value != 0 {
+		f.maxMode.Reject("forbids a permission that mode requires, so the check could never pass.")
+	}
 	isLink := f.kind.Value == string(facts.Symlink)
 	if f.kind.Given() && !isLink && f.kind.Value != string(facts.RegularFile) {
 		args.Forbid(fmt.Sprintf("with type = %q", f.kind.Value), f.sha256, content)
@@ -118,6 +119,7 @@ func (f *fileBlock) judge(in judging) {
 	if f.mode.Given() {
 		in.about("mode").judge(f.mode.Value == info.Mode, fmt.Sprintf("%04o", f.mode.Value), fmt.Sprintf("%04o", info.Mode))
 	}
+	judgeMaxMode(in, f.maxMode, info.Mode)
 	judgeIdentity(in, f.owner, info.Owner)
 	judgeIdentity(in, f.group, info.Group)
 	in.about("size").between(f.minSize, f.maxSize, info.Size)

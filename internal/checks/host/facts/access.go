@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,67 +29,25 @@ const (
 // accessLine ends in f for a regular file, d for a directory and o for others.
 var accessLine = regexp.MustCompile(`^[ynmafu]{3}[fdo]$`)
 
-// accessCode is run as the user, with the command "[" or, if that would look only
+// asUserScript is run as the user, with the command "[" or, if that would look only
 // at modes, "" as its first argument. Its lines come after one of their own, since
 // PAM may print too.
 //
 // An ACL binds neither root nor the owner, and grants nothing that the mode
 // withholds from both group and others. No file is opened for writing: whatever
 // watches it would take that for a change.
-const accessCode = `test=$1; shift
-judge_modes() {
-	if [ "$(id -u)" = 0 ] || [ -O "$path" ]; then
-		[ -r "$path" ] && r=m
-		[ -w "$path" ] && w=m
-	else
-		mode=$(stat -Lc %a "$path") || mode=777
-		case $mode in *[4567] | *[4567]?) r=a ;; esac
-		case $mode in *[2367] | *[2367]?) w=a ;; esac
-	fi
-	if found=$(find "$path" -maxdepth 0 -executable); then [ "$found" ] && x=y; else x=u; fi
-	[ $w = m ] && [ $kind != o ] || return
-	flags=$(lsattr -d "$(readlink -f "$path")" 2>&1)
-	case $flags in
-	lsattr:*"Not a tty"* | lsattr:*"Inappropriate ioctl"* | lsattr:*"ot supported"*) ;;
-	"" | *lsattr:*) w=f ;;
-	*) case ${flags%% *} in *i*) w=n ;; esac ;;
-	esac
-}
-echo; echo access
-for path do
-	r=n w=n x=n kind=o
-	[ -d "$path" ] && kind=d
-	[ -f "$path" ] && kind=f
-	if [ "$test" ]; then
-		"$test" -r "$path" ] && r=y
-		"$test" -w "$path" ] && w=y
-		"$test" -x "$path" ] && x=y
-	elif [ -e "$path" ]; then judge_modes
-	fi
-	if [ $kind = o ]; then :; elif true <"$path"; then r=y; else r=n; fi
-	echo $r$w$x$kind
-done 2>/dev/null`
+//
+//go:embed scripts/access-as-user.sh
+var asUserScript string
+
+//go:embed scripts/access.sh
+var accessScript string
 
 // BusyBox's test does not ask the kernel. That of coreutils may be there beside it.
 var accessTopic = topic[Access]{
-	source: source{function: "try_access", code: `try_access() {
-	user=$1 test=[ code='` + accessCode + `'
-	shift
-	if [ "$BB_ASH_VERSION" ] || [ /bin/sh -ef "$(command -v busybox)" ]; then
-		test=/usr/bin/[
-		"$test" --version >/dev/null 2>&1 || test=
-	fi
-	if [ "$user" = "$(id -un)" ]; then (set -- "$test" "$@"; eval "$code")
-	elif [ "$(id -u)" != 0 ]; then printf unprivileged
-	elif has runuser; then runuser -s /bin/sh -c "$code" -- "$user" sh "$test" "$@"
-	else su -s /bin/sh -c "$code" -- "$user" sh "$test" "$@"
-	fi
-	end
-	[ "$test" ] && return
-	cat /proc/self/mountinfo; end
-	for path do readlink -f "$path"; end; done
-}
-`},
+	source: source{function: "try_access", code: accessScript, arguments: func(user string, paths []string) []string {
+		return append([]string{user, asUserScript}, paths...)
+	}},
 	read: func(r reply) ([]answer[Access], error) {
 		output := r.next()
 		if output.text == "unprivileged" {

@@ -2,13 +2,12 @@ package facts
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
 )
 
 // User is an account.
@@ -49,18 +48,15 @@ func (q *Query) Group(name string) Fact[Group] {
 	})
 }
 
+//go:embed scripts/accounts.sh
+var accountsScript string
+
 // accountTopic reads the file too if a name is not found, since BusyBox has no
 // getent, and musl's stops at the first such name. A directory that is up may have
 // come up just now, so it is asked again.
 var accountTopic = topic[[]string]{
-	source: source{function: "find_accounts", code: `find_accounts() {
-	getent "$@"; end && return
-	cat /etc/$1; end
-	find_outage $1 >/dev/null 2>&1; printf %s "$outage"; end
-	if [ "$asked" ] && ! [ "$outage" ]; then getent "$@"; end; fi
-}
-` + directoryCode},
-	read: readAccounts,
+	source: source{function: "find_accounts", code: accountsScript + directoriesScript},
+	read:   readAccounts,
 }
 
 func readAccounts(r reply) ([]answer[[]string], error) {
@@ -135,7 +131,7 @@ func (q *Query) Member(user, group string) Fact[bool] {
 // groupIDsTopic adds what a directory leaves out of its lists of members. Only
 // glibc has it, and only glibc has directories.
 var groupIDsTopic = topic[[]string]{
-	source: source{function: "find_group_ids", code: `find_group_ids() { getent initgroups "$@"; end; }` + "\n"},
+	source: source{function: "find_group_ids", code: accountsScript},
 	read: func(r reply) ([]answer[[]string], error) {
 		output := r.next()
 		lines := output.lines()
@@ -150,19 +146,13 @@ var groupIDsTopic = topic[[]string]{
 }
 
 // AuthorizedKeys returns the text of .ssh/authorized_keys in a user's home.
-func (q *Query) AuthorizedKeys(user string) Fact[string] { return keysTopic.ask(q, "", user) }
+func (q *Query) AuthorizedKeys(user string) Fact[string] { return keysTopic.ask(q, readLimit, user) }
+
+//go:embed scripts/keys.sh
+var keysScript string
 
 var keysTopic = topic[string]{
-	source: source{function: "read_keys", code: fmt.Sprintf(`read_keys() {
-	for name do
-		entry=$(getent passwd "$name" 2>/dev/null) || while IFS= read -r entry; do
-			case $entry in "$name":*) break ;; esac
-		done </etc/passwd
-		entry=${entry%%:*}; path=${entry##*:}/.ssh/authorized_keys
-		if [ -f "$path" ]; then head -c %d -- "$path" 2>/dev/null; end; else stat -L -- "$path" 2>&1 >/dev/null; (exit 9); end; fi
-	done
-}
-`, match.MaxText+1)},
+	source: source{function: "read_keys", code: keysScript},
 	read: func(r reply) ([]answer[string], error) {
 		const notAFile = 9
 		return each(r.keys, func(string) (string, error) {

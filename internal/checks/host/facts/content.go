@@ -1,9 +1,11 @@
 package facts
 
 import (
+	_ "embed"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
@@ -17,7 +19,7 @@ var errPassedOver = errors.New("changed while it was examined")
 
 // Content returns a file's text. Its error may be [ErrMissing] or [ErrNotRegular].
 func (q *Query) Content(path string) Fact[string] {
-	return derive(q.explained(path, contentTopic.ask(q, "", path)), withinLimit)
+	return derive(q.explained(path, contentTopic.ask(q, readLimit, path)), withinLimit)
 }
 
 func withinLimit(text string) (string, error) {
@@ -53,31 +55,19 @@ func (q *Query) explained(path string, fact Fact[string]) Fact[string] {
 	}
 }
 
-// readFilesCode defines "examine TEST ALL ONE PATH...". It says which paths pass
+// contentScript defines "examine TEST ALL ONE PATH...". It says which paths pass
 // TEST, and gives those to ALL. If that fails there is no telling which path was
 // at fault, so it gives each to ONE. Only regular files are opened, since a pipe
 // or a device may never end.
-var readFilesCode = fmt.Sprintf(`examine() {
-	test=$1 all=$2 one=$3; shift 3
-	count=$# passed=
-	for path do
-		if $test "$path"; then passed=${passed}y; set -- "$@" "$_disguise$path"; else passed=${passed}n; fi
-	done 2>/dev/null
-	shift $count
-	printf %%s $passed; end
-	[ $# -gt 0 ] || return
-	$all "$@" 2>/dev/null
-	end || for path do $one "$path" 2>/dev/null; end; done
-}
-opens() { [ -f "$1" ] && true <"$1"; }
-is_link() { [ -L "$1" ]; }
-read_files() { examine opens 'head -v -c %[1]d' 'head -c %[1]d' "$@"; }
-digest_files() { examine opens sha256sum sha256sum "$@"; }
-read_links() { examine is_link 'readlink -z' readlink "$@"; }
-`, match.MaxText+1)
+//
+//go:embed scripts/content.sh
+var contentScript string
+
+// readLimit is how much of a file is read: enough to see that it is too long.
+var readLimit = strconv.Itoa(match.MaxText + 1)
 
 var contentTopic = topic[string]{
-	source: source{function: "read_files", code: readFilesCode},
+	source: source{function: "read_files", code: contentScript},
 	read: func(r reply) ([]answer[string], error) {
 		return readExamined(r, "head", func(output string, paths []string) []string {
 			texts := splitHeadings(output, r.disguise)
@@ -108,7 +98,7 @@ func splitHeadings(output, disguise string) []string {
 }
 
 var digestTopic = topic[string]{
-	source: source{function: "digest_files", code: readFilesCode},
+	source: source{function: "digest_files", code: contentScript},
 	read: func(r reply) ([]answer[string], error) {
 		return readExamined(r, "sha256sum", func(output string, paths []string) []string {
 			if len(paths) == 1 {
@@ -124,7 +114,7 @@ var digestTopic = topic[string]{
 }
 
 var linkTopic = topic[string]{
-	source: source{function: "read_links", code: readFilesCode},
+	source: source{function: "read_links", code: contentScript},
 	read: func(r reply) ([]answer[string], error) {
 		return readExamined(r, "readlink", func(output string, _ []string) []string {
 			targets := strings.SplitAfter(output, "\x00")

@@ -2,7 +2,7 @@ package facts
 
 import (
 	"cmp"
-	"fmt"
+	_ "embed"
 	"path"
 	"regexp"
 	"slices"
@@ -31,7 +31,7 @@ type CronJobs struct {
 // crontabs. If user is not "", only that user's jobs count.
 func (q *Query) CronJobs(entry, user string) Fact[CronJobs] {
 	entry = SingleSpaced(entry)
-	return derive(cronTopic.ask(q, "", ""), func(all crontabs) (CronJobs, error) {
+	return derive(cronTopic.ask(q, readLimit, ""), func(all crontabs) (CronJobs, error) {
 		jobs := CronJobs{Doubt: all.doubt}
 		if all.onlyOf != "" && all.onlyOf != user {
 			jobs.Doubt = errOthersCrontabs
@@ -53,44 +53,13 @@ type crontabs struct {
 
 var errOthersCrontabs = verdict.Advise("only root can read other users' crontabs", sudoHint)
 
+//go:embed scripts/cron.sh
+var cronScript string
+
 // Each file gives four records: its path, its mode and owner, its text, and
 // those of its jobs' users who do not exist.
 var cronTopic = topic[crontabs]{
-	source: source{function: "list_crontabs", code: fmt.Sprintf(`list_crontabs() {
-	if ! has_cron; then printf none
-	elif [ /usr/sbin/crond -ef /bin/busybox ]; then printf busybox
-	elif [ -e /etc/debian_version ]; then printf debian
-	fi; end
-	! [ -e /etc/cron.d ] || { [ -r /etc/cron.d ] && [ -x /etc/cron.d ]; }; end
-	set -- /etc/crontab /etc/cron.d/*
-	if [ "$(id -u)" = 0 ]; then
-		end; end
-		set -- "$@" /var/spool/cron/* /var/spool/cron/crontabs/* /var/spool/cron/tabs/*
-	else
-		id -un; end
-		! has_cron || crontab -l; end
-	fi
-	for path do
-		[ -f "$path" ] || continue
-		printf %%s "$path"; end
-		stat -Lc '%%a %%u' "$path"; end
-		head -c %d "$path" 2>/dev/null; end
-		known=
-		[ -r "$path" ] && case $path in
-		/etc/*) while read -r first second day month weekday sixth rest || [ "$first" ]; do
-			case $first in @*) name_stranger "$second" ;; [-0-9*~]*) name_stranger "$sixth" ;; esac
-		done <"$path" ;;
-		*) name_stranger "${path##*/}" ;;
-		esac 2>/dev/null; end
-	done
-}
-has_cron() { has crontab || has cron || has crond; }
-name_stranger() {
-	case " root $known " in *" $1 "*) return ;; esac
-	known="$known $1"
-	id -u -- "$1" >/dev/null || printf '%%s\n' "$1"
-}
-`, match.MaxText+1)},
+	source: source{function: "list_crontabs", code: cronScript},
 	read: func(r reply) ([]answer[crontabs], error) {
 		flavour, listed, self, own := r.next().text, r.next(), r.next(), r.next()
 		all := crontabs{byEntry: map[string][]CronJob{}, onlyOf: strings.TrimSpace(self.text)}

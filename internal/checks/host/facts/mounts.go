@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"path"
 	"regexp"
@@ -33,16 +34,12 @@ func (q *Query) Mount(path string) Fact[Mount] {
 	}
 }
 
+//go:embed scripts/mounts.sh
+var mountsScript string
+
 // Entering a directory resolves its links, and brings on an automatic mount.
 var mountTopic = topic[Mount]{
-	source: source{function: "list_mounts", code: `list_mounts() {
-	for path do
-		if cd -P "$path"; then printf '%s\n' "$PWD"; elif [ -e "$path" ]; then readlink -f "$path"; fi 2>/dev/null; end
-	done
-	cd /
-	cat /proc/self/mountinfo; end
-}
-`},
+	source: source{function: "list_mounts", code: mountsScript},
 	read: func(r reply) ([]answer[Mount], error) {
 		resolved := make([]string, len(r.keys))
 		for i, key := range r.keys {

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -25,9 +26,12 @@ func (q *Query) Interface(name string) Fact[Interface] {
 	})
 }
 
+//go:embed scripts/network.sh
+var networkScript string
+
 // ip is asked since /sys may show another network namespace, and has no addresses.
 var interfaceTopic = topic[map[string]*Interface]{
-	source: source{function: "list_interfaces", code: "list_interfaces() { ip -o link show; end; ip -o addr show; end; }\n"},
+	source: source{function: "list_interfaces", code: networkScript},
 	read: func(r reply) ([]answer[map[string]*Interface], error) {
 		links, addresses := r.next(), r.next()
 		for _, output := range []record{links, addresses} {
@@ -116,10 +120,7 @@ func (q *Query) Routes(destination netip.Prefix) Fact[[]Route] {
 }
 
 var routeTopic = topic[map[netip.Prefix][]Route]{
-	source: source{function: "list_routes", code: `list_routes() {
-	if [ $1 = -6 ] && [ -e /proc/net/route ] && ! [ -e /proc/net/ipv6_route ]; then :; else ip -o $1 route show; fi; end
-}
-`},
+	source: source{function: "list_routes", code: networkScript},
 	read: func(r reply) ([]answer[map[netip.Prefix][]Route], error) {
 		output := r.next()
 		// Until it has had a route, a new network namespace has no table.

@@ -1,8 +1,8 @@
 package facts
 
 import (
+	_ "embed"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +40,7 @@ type Processes struct {
 // Processes finds processes by the name of their program. Zombies are left out,
 // and so is all that serves only to gather facts.
 func (q *Query) Processes(name string) Fact[Processes] {
-	return derive(processTopic.ask(q, "", ""), func(table processTable) (Processes, error) {
+	return derive(processTopic.ask(q, strconv.Itoa(maxArguments), ""), func(table processTable) (Processes, error) {
 		found := Processes{Seen: table.byName[name], Doubt: table.doubt}
 		if found.Doubt == nil && len(name) > maxKernelName && table.cutNames[name[:maxKernelName]] {
 			found.Doubt = errors.New("the kernel keeps 15 bytes of a name, and a process that begins alike does not show the rest")
@@ -61,21 +61,11 @@ type processTable struct {
 
 var errHidden = verdict.Advise("other users' processes are hidden (hidepid)", sudoHint)
 
+//go:embed scripts/processes.sh
+var processesScript string
+
 var processTopic = topic[processTable]{
-	source: source{function: "list_processes", code: fmt.Sprintf(`list_processes() {
-	count=0 statuses= commands=
-	for directory in /proc/[0-9]*; do
-		statuses="$statuses $directory/status" commands="$commands $_disguise$directory/cmdline" count=$((count + 1))
-		[ $count -lt 250 ] || show_processes
-	done
-	[ $count = 0 ] || show_processes
-}
-show_processes() {
-	grep -aHE '^(Name|State|PPid|Uid|Threads):' $statuses; end
-	head -v -c %d $commands 2>/dev/null; end
-	count=0 statuses= commands=
-}
-`, maxArguments)},
+	source: source{function: "list_processes", code: processesScript},
 	read: func(r reply) ([]answer[processTable], error) {
 		all, table := map[int]*Process{}, processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}, perhapsScripts: map[string]bool{}}
 		for len(r.records) > 0 {

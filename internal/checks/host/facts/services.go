@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 )
@@ -40,22 +41,11 @@ func serviceName(key string) string {
 	return name
 }
 
+//go:embed scripts/services.sh
+var servicesScript string
+
 var serviceTopic = topic[Service]{
-	source: source{function: "show_services", code: `show_services() {
-	properties=$1; shift
-	if [ -d /run/systemd/system ]; then
-		printf systemd; end
-		show_units "$@"
-	elif [ -e /run/openrc/softlevel ]; then
-		printf openrc; end
-		for name do ask_openrc "${name%.service}"; done
-	else
-		printf sysv; end
-		describe_sysv
-		for name do ask_script "${name%.service}"; done
-	fi
-}
-` + systemdCode + initScriptCode, arguments: func(_ string, keys []string) []string {
+	source: source{function: "show_services", code: servicesScript + systemdScript + initScriptsScript, arguments: func(_ string, keys []string) []string {
 		properties, names := slices.Clone(unitProperties), make([]string, len(keys))
 		for i, key := range keys {
 			parts := strings.Split(key, ",")

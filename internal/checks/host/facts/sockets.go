@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"encoding/hex"
 	"net/netip"
 	"slices"
@@ -49,22 +50,17 @@ func (q *Query) Listeners(protocol string, port int) Fact[[]Listener] {
 	}
 }
 
-// socketCode reads /proc, which has no table for IPv6 if the kernel has none.
+// socketsScript reads /proc, which has no table for IPv6 if the kernel has none.
 // Where addresses are not needed it tries ss first, which unlike /proc does not
 // walk past every connection. ss itself turns to /proc if it must.
-const socketCode = `list_listeners() {
-	state=0A; [ $1 = udp ] && state=07
-	set -- /proc/net/$1
-	[ -e ${1}6 ] && set -- $1 ${1}6
-	grep -hF ":0000 $state " "$@"; end
-}
-list_tcp_ports() { [ -r /proc/net/tcp ] && ss -ltn 2>/dev/null; end || list_listeners tcp; }
-`
+//
+//go:embed scripts/sockets.sh
+var socketsScript string
 
 // socketTopic gives addresses as the kernel prints them: in words of four bytes,
 // each in the host's own byte order.
 var socketTopic = topic[map[int][]Listener]{
-	source: source{function: "list_listeners", code: socketCode},
+	source: source{function: "list_listeners", code: socketsScript},
 	read:   readSocketTable,
 }
 
@@ -93,7 +89,7 @@ func readSocketTable(r reply) ([]answer[map[int][]Listener], error) {
 
 // tcpPortTopic gives listeners whose addresses are not to be used.
 var tcpPortTopic = topic[map[int][]Listener]{
-	source: source{function: "list_tcp_ports", code: socketCode},
+	source: source{function: "list_tcp_ports", code: socketsScript},
 	read: func(r reply) ([]answer[map[int][]Listener], error) {
 		output := r.next()
 		if output.status != 0 {
@@ -120,7 +116,7 @@ var tcpPortTopic = topic[map[int][]Listener]{
 
 // byteOrderTopic says whether a program's ELF header calls it little-endian.
 var byteOrderTopic = topic[bool]{
-	source: source{function: "show_header", code: "show_header() { head -c 6 /proc/self/exe; end; }\n"},
+	source: source{function: "show_header", code: socketsScript},
 	read: func(r reply) ([]answer[bool], error) {
 		header := r.next()
 		if len(header.text) != 6 || !strings.HasPrefix(header.text, "\x7fELF") {
@@ -148,7 +144,7 @@ func (q *Query) DualStack(protocol string) Fact[DualStack] {
 }
 
 var dualStackTopic = topic[DualStack]{
-	source: source{function: "list_dual_stack", code: "list_dual_stack() { ss -6 -l -n -e --$1; end; }\n"},
+	source: source{function: "list_dual_stack", code: socketsScript},
 	read: func(r reply) ([]answer[DualStack], error) {
 		byInode, inode := map[string]bool{}, ""
 		for field := range strings.FieldsSeq(r.next().text) {

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"fmt"
 	"math"
 	"strconv"
@@ -47,14 +48,13 @@ func (q *Query) Stat(path string) Fact[FileInfo] { return statTopic.ask(q, "-Lc"
 // Lstat is Stat, but does not follow a link at the path itself.
 func (q *Query) Lstat(path string) Fact[FileInfo] { return statTopic.ask(q, "-c", path) }
 
+//go:embed scripts/stat.sh
+var statScript string
+
 // Only stat's message tells a missing file from one in a closed directory.
 var statTopic = topic[FileInfo]{
-	source: source{function: "describe_files", code: `describe_files() {
-	option=$1; shift
-	stat $option '%f:%s:%u:%g:%t:%T:%U:%G:%n' -- "$@"; end
-}
-`},
-	read: func(r reply) ([]answer[FileInfo], error) { return readStat(r, 8, parseFileInfo) },
+	source: source{function: "describe_files", code: statScript},
+	read:   func(r reply) ([]answer[FileInfo], error) { return readStat(r, 8, parseFileInfo) },
 }
 
 // readStat reads a line for each path: an error, or so many fields and the path.
@@ -106,7 +106,7 @@ func parseFileInfo(fields []string) (FileInfo, error) {
 func (q *Query) UsedPercent(path string) Fact[int] { return usageTopic.ask(q, "", path) }
 
 var usageTopic = topic[int]{
-	source: source{function: "describe_space", code: `describe_space() { stat -f -c '%b:%f:%a:%n' -- "$@"; end; }` + "\n"},
+	source: source{function: "describe_space", code: statScript},
 	read: func(r reply) ([]answer[int], error) {
 		return readStat(r, 3, func(fields []string) (int, error) {
 			var total, free, available uint64

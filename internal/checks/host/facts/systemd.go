@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"path"
 	"slices"
 	"strings"
@@ -10,13 +11,11 @@ import (
 
 var unitProperties = []string{"Id", "Names", "LoadState", "ActiveState", "SubState", "UnitFileState", "WantedBy", "RequiredBy", "TriggeredBy"}
 
-// systemdCode lists the links that enable units too, since systemd answers from
+// systemdScript lists the links that enable units too, since systemd answers from
 // memory until it is reloaded.
-const systemdCode = `show_units() {
-	systemctl show --no-pager --all --property="$properties" -- "$@"; end
-	for link in /etc/systemd/system/* /etc/systemd/system/*.*/*; do [ -L "$link" ] && printf '%s\n' "$link"; done; end
-}
-`
+//
+//go:embed scripts/systemd.sh
+var systemdScript string
 
 func readUnits(r reply) ([]answer[Service], error) {
 	output := r.next()

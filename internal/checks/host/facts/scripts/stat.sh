@@ -1,0 +1,6 @@
+# shellcheck shell=sh
+describe_files() {
+	option=$1; shift
+	stat "$option" '%f:%s:%u:%g:%t:%T:%U:%G:%n' -- "$@"; end
+}
+describe_space() { stat -f -c '%b:%f:%a:%n' -- "$@"; end; }
