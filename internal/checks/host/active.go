@@ -1,13 +1,14 @@
 package host
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"strconv"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
-
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/http"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -20,15 +21,19 @@ type connectBlock struct {
 	reachable bool
 }
 
-func readConnectBlock(b *args.Block) connectBlock {
-	address := args.Parse(b.Text("host", "A name, which the checked host resolves, or an IP address, or `host:port`.").Required(), transport.ParseAddress)
+func readConnectBlock(b *args.Block, _ control) connectBlock {
+	address := args.Parse(b.Text("host", "The name or IP address to connect to, or `host:port`. The checked host resolves a name.").Required(),
+		transport.ParseAddress)
 	port := b.Port("port", "The port, unless `host` gives one.")
 	if address.Given() && address.Value.Port == 0 && port.Absent() {
 		port.Reject("is required, unless host is given as host:port.")
 	}
-	reachable := b.Bool("reachable", "With `false`, every address of the host must refuse the connection, have no route, or stay silent for a whole attempt.").Default(true)
+	reachable := b.Bool("reachable", "Whether the connection must succeed. With `false`, every address of `host` must refuse it, "+
+		"have no route, or stay silent for a whole attempt.").Default(true)
 	return connectBlock{address: address.Value.OrPort(port.Value), reachable: !isFalse(reachable)}
 }
+
+func readHTTPBlock(b *args.Block, _ control) http.Check { return http.Read(b) }
 
 // dialledBlock makes a network kind's probe part of an audit.
 func dialledBlock(subject string, address transport.Address, probe engine.Probe) engine.Probe {
@@ -43,10 +48,9 @@ type commandBlock struct {
 	subject string
 }
 
-func readCommandBlock(b *args.Block) commandBlock {
-	check := command.Read(b)
-	label := b.Word("label", "Names the command in messages, which never quote its text. Defaults to its position, from 1.")
-	return commandBlock{Check: check, subject: named("command", label.Or(fmt.Sprint(b.Position())))}
+// readCommandBlock names a command by its label or position, since its text may hold a secret.
+func readCommandBlock(b *args.Block, c control) commandBlock {
+	return commandBlock{Check: command.Read(b), subject: named("command", cmp.Or(c.label, strconv.Itoa(b.Position())))}
 }
 
 // within makes an attempt part of a larger one. Only a block that did not pass

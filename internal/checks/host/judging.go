@@ -23,12 +23,32 @@ type factBlock struct {
 type judging struct {
 	subject string
 	answers *facts.Answers
-	attempt *verdict.Attempt
+	attempt *verdict.Attempt // The block's own.
+	absence *bool            // Nil for a property.
+	memory  *any             // See remembered.
 }
 
 func (in judging) about(property string) judging {
 	in.subject += " " + property
+	in.absence = nil
 	return in
+}
+
+// absent says that the host has shown the block's thing not to be there. The block
+// is still judged, and if_present then skips it. Said of a property, it does nothing.
+func (in judging) absent() {
+	if in.absence != nil {
+		*in.absence = true
+	}
+}
+
+// remembered returns what this block keeps of this host between the attempts of a
+// run. It starts as the zero value. A block must always ask for the same type.
+func remembered[T any](in judging) *T {
+	if *in.memory == nil {
+		*in.memory = new(T)
+	}
+	return (*in.memory).(*T) //nolint:forcetypeassert // It was stored above.
 }
 
 // judge adds a finding, and returns holds.
@@ -61,10 +81,11 @@ func learn[T any](in judging, fact facts.Fact[T]) (value T, known bool) {
 }
 
 // find judges whether something exists, and reports whether there is more to
-// judge: it does, and should.
+// judge: it does, and should. What is missing is [judging.absent].
 func find[T any](in judging, fact facts.Fact[T], want bool) (value T, found bool) {
 	value, err := fact(in.answers)
 	if errors.Is(err, facts.ErrMissing) {
+		in.absent()
 		in.judge(!want, "present", "absent")
 		return value, false
 	}
@@ -148,18 +169,34 @@ const maxHostPath = 4000
 // readHostPath reads the path of a block. Spaces in it are its own, but not the
 // line end that file() or a heredoc leaves.
 func readHostPath(b *args.Block, what string) args.Arg[string] {
-	return args.Parse(b.String("path", what+" It is absolute or begins with `~/`, the home of the user that the check runs as. It is never a pattern.").Required(), func(path string) (string, error) {
-		path = strings.TrimRight(path, "\r\n")
-		switch {
-		case path != "~" && !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~/"):
-			return "", errors.New("must begin with / or ~/")
-		case strings.Contains(path, "\x00"):
-			return "", errors.New("must not hold a NUL character")
-		case len(path) > maxHostPath:
-			return "", errors.New("is longer than 4,000 bytes")
-		}
-		return cmp.Or(strings.TrimRight(path, "/"), "/"), nil
-	})
+	return args.Parse(b.String("path", what+hostPathDoc).Required(), parseHostPath)
+}
+
+const hostPathDoc = " It is absolute, or begins with `~/` for the home of the user that the check runs as. Wildcards are not expanded."
+
+func parseHostPath(path string) (string, error) {
+	path = strings.TrimRight(path, "\r\n")
+	switch {
+	case path != "~" && !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~/"):
+		return "", errors.New("must begin with / or ~/")
+	case len(path) > maxHostPath:
+		return "", errors.New("is longer than 4,000 bytes")
+	}
+	return cmp.Or(strings.TrimRight(path, "/"), "/"), args.HasNoNUL(path)
+}
+
+var wildcard = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[*?]|\[[^/]+\]|\{[^/]*,[^/]*\}`) })
+
+// isPattern reports whether a shell would expand a path.
+func isPattern(path string) bool { return wildcard().MatchString(path) }
+
+// needLiteral rejects a path that looks like a pattern in a claim that it is absent,
+// which would always hold. A file that is wanted present may have any name.
+func needLiteral(path args.Arg[string], presence args.Arg[bool]) {
+	if path.Given() && isFalse(presence) && isPattern(path.Value) {
+		path.Reject("looks like a pattern, but wildcards are not expanded here, so " + presence.Name() + " = false would always pass. " +
+			"For files, use a files block with paths and max_count = 0.")
+	}
 }
 
 // maxHostName is the longest name of a unit, file or account.

@@ -3,6 +3,7 @@ package facts
 import (
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"fmt"
 	"strconv"
 	"strings"
@@ -58,25 +59,10 @@ func newFrame() frame {
 	return frame{marker: "@" + rand.Text(), disguise: strings.Join(steps, "")}
 }
 
-// prologue defines "end", which closes a record with the last command's status,
-// and "has". Variables that outlive a function begin with an underscore.
-const prologue = `exec </dev/null 2>&1
-unset CDPATH GREP_OPTIONS POSIXLY_CORRECT
-export LC_ALL=C SYSTEMD_COLORS=0 PATH="${PATH:+$PATH:}/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-cd /
-_count=0 _batch=host
-end() {
-	set -- $?
-	printf '%s %s %s %s\n' "$_marker" $_count $_batch $1
-	_count=$((_count + 1))
-	return $1
-}
-has() { command -v "$1" >/dev/null; }
-read -r system rest 2>/dev/null </proc/version || system=$(uname -s)
-printf '%s\n%s' "$system" "$HOME"
-end
-[ "$system" = Linux ] || exit
-`
+// prologue defines "end", which closes a record, and "has".
+//
+//go:embed scripts/prologue.sh
+var prologue string
 
 // script returns one compound command, so that the shell has read all of it
 // before anything runs.
@@ -112,7 +98,8 @@ func (q *Query) parse(f frame, output string) (*Answers, error) {
 		case count == 0:
 			system, home, _ := strings.Cut(text, "\n")
 			if a.home = home; system != "Linux" {
-				return nil, verdict.GiveUp("the host's system is "+verdict.Quote(system)+", not Linux", "On other systems, only command, connect and http blocks work.")
+				return nil, verdict.GiveUp("the host's system is "+verdict.Quote(system)+", not Linux",
+					"On other systems, only command, connect and http blocks work.")
 			}
 		case fields[1] == "done" && text == "" && output == "":
 			return a, nil

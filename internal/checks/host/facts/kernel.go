@@ -1,6 +1,7 @@
 package facts
 
 import (
+	_ "embed"
 	"errors"
 	"path"
 	"regexp"
@@ -59,14 +60,13 @@ type moduleTable struct {
 	canLoad, hasBuiltIn bool
 }
 
+//go:embed scripts/modules.sh
+var modulesScript string
+
 // A kernel that cannot load modules has no /proc/modules. /sys/module shows only
 // those built-in modules that have parameters or a version.
 var moduleTopic = topic[moduleTable]{
-	source: source{function: "list_modules", code: `list_modules() {
-	for path in /lib/modules/"$(uname -r)"/modules.builtin /proc/modules; do ! [ -e "$path" ] || cat "$path"; end; done
-	[ -e /proc/modules ]; end
-}
-`},
+	source: source{function: "list_modules", code: modulesScript},
 	read: func(r reply) ([]answer[moduleTable], error) {
 		builtIn, loaded := r.next(), r.next()
 		modules := map[string]State{}
