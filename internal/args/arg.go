@@ -50,6 +50,12 @@ func (a Arg[T]) Reject(message string) Arg[T] {
 // RejectAtApply records a fault that is only a warning until the check runs.
 func (a Arg[T]) RejectAtApply(message string) { a.record(message, true) }
 
+// Warn records something that is probably not meant. The message is as for Reject.
+func (a Arg[T]) Warn(message string) {
+	warning := Problem{Block: a.block.path, Argument: a.name, Message: a.name + " " + message}
+	a.block.reading.Warnings = append(a.block.reading.Warnings, warning)
+}
+
 // Required rejects the argument if it is absent.
 func (a Arg[T]) Required() Arg[T] {
 	if a.field != nil {

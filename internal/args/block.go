@@ -37,8 +37,9 @@ type Problem struct {
 // Reading is what came of reading a configuration.
 type Reading struct {
 	Problems   []Problem
-	Secrets    []string // The values of its secret arguments.
-	Incomplete bool     // Some value is not known yet.
+	Warnings   []Problem // What is allowed, but is probably not meant.
+	Secrets    []string  // The values of its secret arguments.
+	Incomplete bool      // Some value is not known yet.
 
 	sensitive bool
 }
@@ -87,6 +88,11 @@ func readAll[T any](b *Block, read func(*Block) T) T {
 // Reject records a fault of the block as a whole.
 func (b *Block) Reject(message string) {
 	b.reading.Problems = append(b.reading.Problems, Problem{Block: b.path, Message: message})
+}
+
+// Warn records something about the block as a whole that is probably not meant.
+func (b *Block) Warn(message string) {
+	b.reading.Warnings = append(b.reading.Warnings, Problem{Block: b.path, Message: message})
 }
 
 // Conceal adds to the reading's secrets a value derived from an argument.

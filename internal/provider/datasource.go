@@ -53,6 +53,7 @@ func (d checkDataSource) results(ctx context.Context, config args.Value) (map[st
 	}
 	id := d.stableID(check, config)
 	result, warnings := d.run(ctx, id, check, reading, engine.Options{NoExcerpts: !check.StoreOutput})
+	warnings.Append(problemWarnings(check, args.Reading{Warnings: reading.Warnings})...)
 	if reading.Incomplete {
 		warnings.AddWarning(result.Summary(), providerUnknown+" To read it during apply, give it depends_on with what the provider block refers to.")
 	}

@@ -47,13 +47,16 @@ func secretErrors(fields []*args.Field, block args.Value, at []args.Step) diag.D
 	return diags
 }
 
-// problemWarnings returns the faults that will stop the check when it runs.
+// problemWarnings returns the faults that will stop the check when it runs, and what is probably not meant.
 func problemWarnings(check configured, reading args.Reading) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, problem := range reading.Problems {
 		if problem.Deferred {
 			diags.AddAttributeWarning(pathOf(problem), check.Label+" will fail if it is applied", problem.Message)
 		}
+	}
+	for _, warning := range reading.Warnings {
+		diags.AddAttributeWarning(pathOf(warning), check.Label+" may not do what is meant", warning.Message)
 	}
 	return diags
 }
