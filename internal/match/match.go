@@ -4,8 +4,6 @@ package match
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
@@ -23,7 +21,7 @@ type Matcher struct {
 	equals                *string
 	contains, notContains []string
 	matches, notMatches   []pattern
-	json                  []jsonAssertion
+	json                  []JSONAssertion
 	empty                 bool
 }
 
@@ -38,12 +36,13 @@ func Read(b *args.Block) *Matcher {
 
 // ReadPart reads a matcher from a block that has other assertions too.
 func ReadPart(b *args.Block) *Matcher {
-	equals := b.Text("equals", "The whole text, less one final line end. `\"\"` means empty.")
-	contains := b.Strings("contains", "Literal strings that must all appear.")
-	notContains := b.Strings("not_contains", "Literal strings of which none may appear.")
-	matches := readPatterns(b, "matches", "RE2 patterns that must all match. `^` and `$` work per line.")
-	notMatches := readPatterns(b, "not_matches", "RE2 patterns of which none may match. `^` and `$` work per line.")
-	json := args.Many(b, "json", "Assertions on the values that a path selects from a JSON text.", readJSON)
+	equals := b.Text("equals", "The whole text must be exactly this. One line end at the end is ignored. Use `\"\"` to require an empty text.")
+	contains := b.Strings("contains", "Strings that must all appear in the text. They are taken literally, and letter case matters.")
+	notContains := b.Strings("not_contains", "Strings that must not appear in the text. They are taken literally, and letter case matters.")
+	matches := readPatterns(b, "matches", "Regular expressions (RE2) that must all match. `^` and `$` match at the start and end of each line.")
+	notMatches := readPatterns(b, "not_matches",
+		"Regular expressions (RE2) that must not match. `^` and `$` match at the start and end of each line.")
+	json := args.Many(b, "json", "Reads the text as JSON, and checks the values at a JSONPath.", ReadJSON)
 
 	matcher := &Matcher{
 		contains: contains.Value, notContains: notContains.Value,
@@ -88,6 +87,31 @@ func (m *Matcher) JudgeWithheld(subject, text string) []verdict.Finding {
 	return findings
 }
 
+// JudgeOutput adds the findings about a body or the like, and the text itself.
+func (m *Matcher) JudgeOutput(attempt *verdict.Attempt, output verdict.Output) {
+	m.judgeOutput(attempt, output, nil)
+}
+
+// JudgeUnended is JudgeOutput for a text that may have been cut off. What holds only if
+// the text is whole could not be told, for the reason that doubt gives. A complete JSON
+// object or array, where json blocks expect one, is taken to be whole.
+func (m *Matcher) JudgeUnended(attempt *verdict.Attempt, output verdict.Output, doubt error) {
+	if !m.Empty() && len(m.json) > 0 && WholeJSON(output.Text) {
+		doubt = nil
+	}
+	output.Partial = output.Partial || doubt != nil
+	m.judgeOutput(attempt, output, doubt)
+}
+
+func (m *Matcher) judgeOutput(attempt *verdict.Attempt, output verdict.Output, doubt error) {
+	findings, quotable := m.judge(judgement{subject: output.Name, text: output.Text, doubt: doubt})
+	if quotable {
+		output.Excerpt = verdict.FirstBytes
+	}
+	attempt.Add(findings...)
+	attempt.Outputs = append(attempt.Outputs, output)
+}
+
 func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool) {
 	if m.Empty() {
 		return nil, true
@@ -95,9 +119,17 @@ func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool)
 	if len(j.text) > MaxText {
 		return []verdict.Finding{verdict.Undecided(j.subject, ErrTooLong)}, m.QuotesUnjudged()
 	}
-	document, isJSON, release := m.document(j.text)
-	defer release()
-	j.quotable = !isJSON
+	j.quotable = true
+	var ofJSON []verdict.Finding
+	if len(m.json) > 0 {
+		WithDecoded(j.text, func(document Value, err error) {
+			// What may be the beginning of a JSON text is not quoted either.
+			j.quotable = errors.Is(err, ErrNotJSON) && (j.doubt == nil || !isContainer(trimJSON(j.text)))
+			for _, assertion := range m.json {
+				ofJSON = append(ofJSON, assertion.judgeDecoded(document, err))
+			}
+		})
+	}
 	if m.equals != nil {
 		j.equals(*m.equals)
 	}
@@ -110,14 +142,19 @@ func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool)
 	if len(m.matches)+len(m.notMatches) > 0 {
 		lines := plainLines(j.text)
 		for i, p := range m.matches {
-			j.presence("matches", i, true, p.find(j.text, lines), "a match of "+p.String())
+			found := p.find(j.text, lines)
+			if found == seen && j.doubt != nil && !p.lasts(j.text) {
+				j.add(fmt.Sprintf("matches[%d]", i), verdict.Undecided("", j.doubt))
+				continue
+			}
+			j.presence("matches", i, true, found, "a match of "+p.String())
 		}
 		for i, p := range m.notMatches {
 			j.presence("not_matches", i, false, p.find(j.text, lines), "match of "+p.String())
 		}
 	}
-	for i, assertion := range m.json {
-		j.add(fmt.Sprintf("json[%d]", i), assertion.judge(document, isJSON))
+	for i, finding := range ofJSON {
+		j.add(fmt.Sprintf("json[%d]", i), j.ifWhole(finding))
 	}
 	return j.findings, j.quotable
 }
@@ -127,7 +164,16 @@ type judgement struct {
 	subject, text string
 	withheld      bool
 	quotable      bool
+	doubt         error // If set, why the text may not be whole.
 	findings      []verdict.Finding
+}
+
+// ifWhole returns a finding that more text could spoil.
+func (j *judgement) ifWhole(finding verdict.Finding) verdict.Finding {
+	if finding.Outcome == verdict.Holds && j.doubt != nil {
+		return verdict.Undecided(finding.Subject, j.doubt)
+	}
+	return finding
 }
 
 func (j *judgement) add(position string, finding verdict.Finding) {
@@ -143,7 +189,7 @@ func (j *judgement) equals(want string) {
 	text := trimLineEnd(j.text)
 	// A heredoc or file() leaves a final line end on what is wanted, too.
 	if text == want || text == trimLineEnd(want) {
-		j.add("equals", verdict.Finding{Outcome: verdict.Holds})
+		j.add("equals", j.ifWhole(verdict.Finding{Outcome: verdict.Holds}))
 		return
 	}
 	finding := verdict.Judge("", false, verdict.Quote(want), "a different text")
@@ -189,10 +235,11 @@ func (j *judgement) presence(argument string, index int, wanted bool, found sigh
 	case found == seenButForLineEnds:
 		finding = verdict.Undecided("", fmt.Errorf("%s[%d] is there, but with other line ends", argument, index))
 	default:
-		finding = verdict.Judge("", found == unseen, "no "+what, "one")
+		finding = j.ifWhole(verdict.Judge("", found == unseen, "no "+what, "one"))
 	}
 	if found == seenButForLineEnds {
-		finding.Hint = `The text has it, but for CRLF in place of LF or the reverse. A heredoc has the line ends of its file. A pattern can spell them out, as "\\r\\n" or "\\r?\\n".`
+		finding.Hint = `The text has it, but for CRLF in place of LF or the reverse. A heredoc has the line ends of its file. ` +
+			`A pattern can spell them out, as "\\r\\n" or "\\r?\\n".`
 	}
 	j.add(fmt.Sprintf("%s[%d]", argument, index), finding)
 }
@@ -209,52 +256,3 @@ func trimLineEnd(text string) string {
 func plainLines(text string) string { return withLF(trimLineEnd(text)) }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
-type pattern struct {
-	source   string
-	compiled *regexp.Regexp
-	seesEnds bool           // It spells out line ends, so it is tried on the untouched text too.
-	withLF   *regexp.Regexp // Nil unless it may be a heredoc.
-}
-
-var lineEnd = regexp.MustCompile(`[\r\n]|\\[rn]|\\x0[aAdD]`)
-
-func readPatterns(b *args.Block, name, doc string) args.Arg[[]pattern] {
-	return args.ParseEach(b.Strings(name, doc), func(source string) (pattern, error) {
-		compiled, err := regexp.Compile("(?m)" + source)
-		if invalid, ok := errors.AsType[*syntax.Error](err); ok {
-			return pattern{}, fmt.Errorf("is not a valid RE2 pattern: %s. For literal text, use contains", invalid.Code)
-		}
-		p := pattern{source: source, compiled: compiled, seesEnds: lineEnd.MatchString(source)}
-		if err == nil && mayBeHeredoc(source) {
-			p.withLF, err = regexp.Compile("(?m)" + withLF(source))
-		}
-		return p, err
-	})
-}
-
-func (p pattern) String() string { return "/" + p.source + "/" }
-
-func (p pattern) match(text, lines string) bool {
-	return p.compiled.MatchString(lines) || p.seesEnds && p.compiled.MatchString(text)
-}
-
-func (p pattern) find(text, lines string) sighting {
-	switch {
-	case p.match(text, lines):
-		return seen
-	case p.withLF != nil && p.withLF.MatchString(withLF(text)):
-		return seenButForLineEnds
-	}
-	return unseen
-}
-
-// JudgeOutput adds the findings about a body or the like, and the text itself.
-func (m *Matcher) JudgeOutput(attempt *verdict.Attempt, output verdict.Output) {
-	findings, quotable := m.Judge(output.Name, output.Text)
-	if quotable {
-		output.Excerpt = verdict.FirstBytes
-	}
-	attempt.Add(findings...)
-	attempt.Outputs = append(attempt.Outputs, output)
-}

@@ -2,6 +2,7 @@ package match_test
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -75,7 +76,19 @@ func TestJudge(t *testing.T) {
 		{json("$.tenth", "min = 0.1\nmax = 0.1"), document, true},
 		{json("$.n", `min = 11`), document, false},
 		{json("$.n", `max = 9`), document, false},
-		{json("$.text", `min = 1`), document, false},
+		{json("$.text", `min = 1`), document, true},
+		{json("$.text", `max = 9`), document, false},
+		{json("$.status", `min = 0`), document, false},
+		{json("$[*]", `max = 0.01`), `["0", "1e-05", "-3", "0.01", 0]`, true},
+		{json("$[*]", `max = 0.01`), `[]`, false},
+		{json("$", `max = 1`), `"NaN"`, false},
+		{json("$", `min = 1`), `"+Inf"`, false},
+		{json("$", `max = 1`), `"-Inf"`, false},
+		{json("$", `max = 1`), `""`, false},
+		{json("$", `max = 1`), `"0x0"`, false},
+		{json("$", `max = 1`), `"1/2"`, false},
+		{json("$", `max = 1`), `"0\n"`, false},
+		{json("$[?count(@.*) == 1 && length(@) == 1 && value(@..up) == false]", ""), `[{"up":false}]`, true},
 		{json("$", `max = 1`), "1e999999999", false},
 		{json("$.list[?@ > 1]", `equals = 2`), document, true},
 		{json("$.status", `matches = ["^o"]`), document, true},
@@ -168,5 +181,67 @@ func TestOtherLineEndsProveNothing(t *testing.T) {
 		if got := findings[0]; got.Outcome != c.want || strings.Contains(got.Hint, "CRLF") != c.hinted {
 			t.Errorf("%s on %q: %+v", c.config, c.text, got)
 		}
+	}
+}
+
+func TestOnlyWhatMoreTextCannotSpoilPassesWithoutAnEnd(t *testing.T) {
+	for _, c := range []struct {
+		config, text string
+		want         verdict.Outcome
+	}{
+		{`contains = ["ok"]`, "ok", verdict.Holds},
+		{`contains = ["ok"]`, "o", verdict.Fails},
+		{`not_contains = ["error"]`, "ok", verdict.CannotTell},
+		{`not_contains = ["error"]`, "error", verdict.Fails},
+		{`not_contains = ["error"]`, "{}", verdict.CannotTell},
+		{`not_matches = ["error"]`, "ok", verdict.CannotTell},
+		{`equals = "ok"`, "ok\n", verdict.CannotTell},
+		{`matches = ["^ok.*"]`, "ok", verdict.Holds},
+		{`matches = ["^ok$"]`, "ok", verdict.CannotTell},
+		{`matches = ["^ok$"]`, "ok\r\n", verdict.Holds},
+		{`matches = ["ok\\b"]`, "ok", verdict.CannotTell},
+		{`matches = ["ok\\b"]`, "ok ", verdict.Holds},
+		{`matches = ["ok\\z"]`, "ok\n", verdict.CannotTell},
+		{json("$", "max = 5"), "1", verdict.CannotTell},
+		{json("$.error", "exists = false"), `{"a":1}`, verdict.Holds},
+		{json("$.error", "exists = false"), `{"a":1`, verdict.Fails},
+	} {
+		matcher, _ := read(t, c.config)
+		var attempt verdict.Attempt
+		matcher.JudgeUnended(&attempt, verdict.Output{Name: "body", Text: c.text}, io.ErrUnexpectedEOF)
+		if got := attempt.Findings[0]; got.Outcome != c.want {
+			t.Errorf("%s on %q: want %v, got %+v", c.config, c.text, c.want, got)
+		}
+	}
+}
+
+func TestDepthAndWorkAreBounded(t *testing.T) {
+	nested := func(depth int, core string) string {
+		return strings.Repeat(`{"a":`, depth) + core + strings.Repeat("}", depth)
+	}
+	wide := "[" + strings.Repeat("0,", 5000) + "0]"
+	for _, c := range []struct{ path, assertion, text, reason string }{
+		{"$..a", "equals = 1", nested(3000, "1"), "128 levels"},
+		{"$.b", "exists = false", nested(20000, "1"), "128 levels"},
+		{"$..a..a..a..a..b", "exists = false", nested(128, "1"), "5 million steps"},
+		{"$[?$..b]", "exists = false", wide, "5 million steps"},
+		{"$[?(!$[*].b)].b", "exists = false", wide, "5 million steps"},
+		{"$[?count($[?@ == 1]) > 0]", "exists = false", wide, "5 million steps"},
+		{"$..a..a", `matches = ["^"]`, nested(100, `"`+strings.Repeat("x", 1<<16)+`"`), "5 million steps"},
+		{"$..a", "", nested(128, `"`+strings.Repeat(`\"[`, 200)+`"`), ""},
+	} {
+		matcher, _ := read(t, json(c.path, c.assertion))
+		findings, quotable := matcher.Judge("body", c.text)
+		if got := findings[0]; quotable || !strings.Contains(got.Reason, c.reason) || (got.Outcome == verdict.Holds) != (c.reason == "") {
+			t.Errorf("%s: want %q, got %.200v", c.path, c.reason, got)
+		}
+	}
+}
+
+func TestOnlyTheLeastValuesAreDescribed(t *testing.T) {
+	matcher, _ := read(t, json("$.*", `equals = "up"`))
+	findings, _ := matcher.Judge("body", `{"a":"z","b":"down","c":"down","d":[1],"e":"up","f":2}`)
+	if want := `"down", "z", 2 (5 of 6 values)`; findings[0].Got != want {
+		t.Errorf("want %s, got %s", want, findings[0].Got)
 	}
 }
