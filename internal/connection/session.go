@@ -34,6 +34,10 @@ func (s *Session) Connect(ctx context.Context, route ssh.Route) (transport.Machi
 	return machine, nil
 }
 
+// Failed is told of each attempt that did not pass on a machine that the check logs in to, before the machine is
+// released. A login keeps the groups and limits that it began with, so such a host gets a fresh one now and then.
+func (s *Session) Failed(machine transport.Machine) { ssh.Renew(machine) }
+
 // HoldToEarlierKeys returns a route whose hops accept no other keys than those.
 func (s *Session) HoldToEarlierKeys(route ssh.Route) ssh.Route {
 	route = slices.Clone(route)
@@ -53,9 +57,12 @@ func (s *Session) Trust(place, key string) {
 	s.trusted[place] = key
 }
 
-// FirstKeys returns the host keys that this run has trusted on first use.
+// FirstKeys returns the host keys that this run or an earlier one has trusted on first use.
 func (s *Session) FirstKeys() map[string]string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return maps.Clone(s.trusted)
+	keys := map[string]string{}
+	maps.Copy(keys, s.trusted)
+	maps.Copy(keys, s.EarlierKeys)
+	return keys
 }

@@ -33,6 +33,7 @@ type connection struct {
 	client   *ssh.Client
 	wire     *watchedConn
 	firstKey string
+	began    time.Time
 
 	ctx   context.Context // Ends when the connection does.
 	close context.CancelCauseFunc
@@ -52,7 +53,7 @@ type connection struct {
 
 func (s *slot) newConnection(client *ssh.Client, wire *watchedConn, parent *connection, firstKey string) *connection {
 	c := &connection{
-		slot: s, parent: parent, client: client, wire: wire, firstKey: firstKey,
+		slot: s, parent: parent, client: client, wire: wire, firstKey: firstKey, began: time.Now(),
 		pingWanted: make(chan struct{}, 1), nextPing: make(chan struct{}),
 		sessions: sessionCount{limit: firstSessionLimit(client)},
 	}

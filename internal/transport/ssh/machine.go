@@ -6,6 +6,7 @@ package ssh
 
 import (
 	"context"
+	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 )
@@ -38,4 +39,11 @@ func FirstKeys(to transport.Machine) map[string]string {
 		}
 	}
 	return keys
+}
+
+// Renew has a later attempt log in afresh to a machine that [Pool.Connect] returned, if its login is old.
+func Renew(on transport.Machine) {
+	if far, overSSH := on.(machine); overSSH && time.Since(far.conn.began) > 10*time.Second {
+		far.conn.retire()
+	}
 }
