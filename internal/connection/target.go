@@ -42,6 +42,10 @@ type Targets struct {
 	Discover func(context.Context, *Session) ([]Target, error)
 	// Selection says in a label what Discover finds.
 	Selection string
+	// End, if set, is called when a run ends, to close what Discover and Route opened for it.
+	End func(*Session)
+	// Forwarded is set if the targets are pods. A port-forward carries only TCP, and cannot prove a port unreachable.
+	Forwarded bool
 }
 
 // Label completes a default label: "port 22" becomes "port 22 on 6 hosts".
