@@ -112,6 +112,9 @@ func (c databaseCheck) run(ctx context.Context, at engine.Site) verdict.Attempt 
 	}
 	rows, err := c.engine.Visit(ctx, conn, login, c.query)
 	if err != nil {
+		if c.tls != nil {
+			err = c.tls.Explain(at.Address.Host, err)
+		}
 		return c.explain(ctx, err)
 	}
 	attempt := verdict.Attempt{Findings: []verdict.Finding{{Subject: loginSubject, Outcome: verdict.Holds}}}
@@ -147,7 +150,7 @@ func (c databaseCheck) explain(ctx context.Context, err error) verdict.Attempt {
 			attempt.Findings[0].Hint = tlsclient.ExpectsTLSHint
 		}
 	}
-	if refused && refusal.Denied || c.engine.Name == dbclient.MySQL.Name && attempt.Findings[0].Subject == tlsclient.Subject {
+	if refused && refusal.Denied || c.engine.Name == dbclient.MySQL.Name && (tlsclient.IsFailure(err) || errors.Is(err, dbclient.ErrNoTLS)) {
 		attempt.RetryAfter = loginPause
 	}
 	return attempt

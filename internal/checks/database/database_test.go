@@ -61,9 +61,9 @@ func (d databaseLab) testLogins(wrongPassword string) {
 	bastion.Once(t, "database", login("db.test", d.Password+"\r\n")+port+d.root.TLSBlock()).Holds()
 	bastion.Once(t, "database", login("db.test", d.Password)+"plaintext = true").Holds()
 	bastion.Once(t, "database", login("db.test", "mistaken")+port+d.root.TLSBlock()).Fails("login want accepted", wrongPassword).Withholds("mistaken")
-	checktest.Once(t, "database", good+port).Fails("tls")
-	checktest.Once(t, "database", good+port+"tls { "+name+" }").Fails("not signed by a trusted authority")
-	checktest.Once(t, "database", good+port+d.root.TLSBlock()).Fails("one for [db.test]")
+	checktest.Once(t, "database", good+port).Fails("certificate chain", "server name")
+	checktest.Once(t, "database", good+port+"tls { "+name+" }").Fails("not a trusted root")
+	checktest.Once(t, "database", good+port+d.root.TLSBlock()).Fails("got db.test")
 	checktest.Once(t, "database", good+"port = 1").Fails("connection refused")
 	if pause := checktest.Once(t, "database", login(d.Host, "mistaken")+"plaintext = true").Fails().Hosts[0].Latest.RetryAfter; pause == 0 {
 		t.Error("a refused login must not be tried again at once")

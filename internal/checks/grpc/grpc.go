@@ -81,7 +81,7 @@ func (c grpcCheck) secure(ctx context.Context, raw net.Conn, at engine.Site) (ne
 	config.NextProtos = []string{"h2"}
 	conn := tls.Client(raw, config)
 	if err := conn.HandshakeContext(ctx); err != nil {
-		return raw, err
+		return raw, c.tls.Explain(at.Address.Host, err)
 	}
 	if conn.ConnectionState().NegotiatedProtocol != "h2" {
 		return raw, verdict.Advise("the server does not offer HTTP/2 in its TLS handshake", "gRPC needs the ALPN protocol h2, on any load balancer in front too.")

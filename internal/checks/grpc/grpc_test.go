@@ -66,8 +66,8 @@ func TestGRPCHealth(t *testing.T) {
 
 		ask(secure, root.TLSBlock(name)).Holds()
 		ask(secure, "tls { insecure = true }").Holds()
-		ask(secure, root.TLSBlock()).Fails("one for [api.test]")
-		ask(secure, "tls { "+name+" }").Fails("not signed by a trusted authority")
+		ask(secure, root.TLSBlock()).Fails("got api.test")
+		ask(secure, "tls { "+name+" }").Fails("not a trusted root")
 		ask(secure, plaintext).CannotTell()
 		ask(plain, "").DoesNotPass("set plaintext = true")
 		ask(noALPN, root.TLSBlock(name)).CannotTell("does not offer HTTP/2")

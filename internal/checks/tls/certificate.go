@@ -3,7 +3,6 @@ package tls
 import (
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,10 +23,13 @@ type CertificateAssertions struct {
 // ReadCertificateAssertions reads them from a block that may have others.
 func ReadCertificateAssertions(b *args.Block) CertificateAssertions {
 	return CertificateAssertions{
-		minDays: b.Int("min_days_valid", "Days for which the certificate must stay valid. It must be valid now in any case.", 0, 36_500).Default(0).Value,
-		dnsNames: args.ParseEach(b.Strings("dns_names", "Names or IP addresses that the certificate must be valid for, as a client would judge it: "+
-			"`*.example.com` covers `www.example.com`. A wildcard here must be in the certificate as it is."), parseCertificateName).Value,
-		issuer: b.Word("issuer", "The issuer's whole common name (`R11`), organization (`Let's Encrypt`) or distinguished name (`CN=R11,O=Let's Encrypt,C=US`), in any letter case.").Value,
+		minDays: b.Int("min_days_valid", "The number of days for which the certificate must stay valid before it expires. "+
+			"An expired certificate always fails.", 0, 36_500).Default(0).Value,
+		dnsNames: args.ParseEach(b.Strings("dns_names", "Host names or IP addresses that the certificate must be valid for, going by its "+
+			"subject alternative names (SANs). A certificate for `*.example.com` is valid for `www.example.com`. "+
+			"To require the wildcard itself, list `*.example.com`."), parseCertificateName).Value,
+		issuer: b.Word("issuer", "Who must have issued the certificate. Give the issuer's whole common name (`R11`), "+
+			"organization (`Let's Encrypt`) or distinguished name (`CN=R11,O=Let's Encrypt,C=US`). Letter case does not matter.").Value,
 	}
 }
 
@@ -46,58 +48,19 @@ func parseCertificateName(text string) (string, error) {
 // Judge returns findings whose subjects begin with subject. There is always one
 // on validity.
 func (a CertificateAssertions) Judge(subject string, certificate *x509.Certificate, now time.Time) []verdict.Finding {
-	findings := []verdict.Finding{a.judgeValidity(subject+" validity", certificate, now)}
+	findings := []verdict.Finding{a.validity(now).Judge(subject+" validity", certificate)}
 	for _, name := range a.dnsNames {
-		findings = append(findings, judgeCertificateName(subject+" names", certificate, name))
+		findings = append(findings, tlsclient.JudgeName(subject+" names", certificate, name))
 	}
 	if a.issuer != "" {
-		findings = append(findings, verdict.Judge(subject+" issuer", issuedBy(certificate, a.issuer), verdict.Quote(a.issuer), verdict.Quote(certificate.Issuer.String())))
+		want, got := verdict.Quote(a.issuer), verdict.Quote(certificate.Issuer.String())
+		findings = append(findings, verdict.Judge(subject+" issuer", issuedBy(certificate, a.issuer), want, got))
 	}
 	return findings
 }
 
-func (a CertificateAssertions) judgeValidity(subject string, certificate *x509.Certificate, now time.Time) verdict.Finding {
-	want := "valid now"
-	if a.minDays > 0 {
-		want = "valid for " + days(a.minDays)
-	}
-	end := certificate.NotAfter.UTC().Format(tlsclient.DateLayout)
-	switch {
-	case now.Before(certificate.NotBefore):
-		return verdict.Judge(subject, false, want, "not valid until "+certificate.NotBefore.UTC().Format(tlsclient.DateLayout))
-	case now.After(certificate.NotAfter):
-		return verdict.Judge(subject, false, want, "expired on "+end)
-	}
-	left := daysLeft(certificate, now)
-	return verdict.Judge(subject, left >= a.minDays, want, fmt.Sprintf("%s left, until %s", days(left), end))
-}
-
-// daysLeft counts whole days, and is negative once the certificate has expired.
-func daysLeft(certificate *x509.Certificate, now time.Time) int {
-	const day = 24 * 60 * 60
-	seconds := certificate.NotAfter.Unix() - now.Unix()
-	if seconds < 0 {
-		seconds -= day - 1
-	}
-	return int(seconds / day)
-}
-
-func days(count int) string {
-	if count == 1 {
-		return "1 day"
-	}
-	return fmt.Sprint(count, " days")
-}
-
-func judgeCertificateName(subject string, certificate *x509.Certificate, name string) verdict.Finding {
-	return verdict.Judge(subject, certificate.VerifyHostname(name) == nil, name, describeCertificateNames(certificate))
-}
-
-func describeCertificateNames(certificate *x509.Certificate) string {
-	if names := tlsclient.CertificateNames(certificate); len(names) > 0 {
-		return strings.Join(names, ", ")
-	}
-	return "no subject alternative names (clients ignore the common name)"
+func (a CertificateAssertions) validity(now time.Time) tlsclient.Validity {
+	return tlsclient.Validity{Now: now, MinDays: a.minDays}
 }
 
 // issuedBy takes no part of a name for the whole, or "Let's Encrypt" would

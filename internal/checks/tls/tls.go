@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -90,10 +89,10 @@ func (c tlsCheck) run(ctx context.Context, at engine.Site) verdict.Attempt {
 	attempt.Observe("issuer", args.StringValue(leaf.Issuer.String()))
 	attempt.Observe("dns_names", args.StringsValue(tlsclient.CertificateNames(leaf)))
 	attempt.Observe("not_after", args.StringValue(leaf.NotAfter.UTC().Format(time.RFC3339)))
-	attempt.Observe("days_left", args.IntValue(daysLeft(leaf, now)))
+	attempt.Observe("days_left", args.IntValue(tlsclient.DaysLeft(leaf, now)))
 	attempt.Observe("fingerprint_sha256", args.StringValue(fingerprintOf(leaf)))
 
-	attempt.Add(c.judgeChain(served.PeerCertificates, now), c.judgeName(leaf, at))
+	attempt.Add(c.client.JudgeChain(served.PeerCertificates, c.certificate.validity(now)), c.client.JudgeServerName(leaf, at.Address.Host))
 	attempt.Add(c.certificate.Judge("certificate", leaf, now)...)
 	if c.fingerprint != "" {
 		attempt.Add(verdict.Judge("certificate fingerprint", fingerprintOf(leaf) == c.fingerprint, c.fingerprint, fingerprintOf(leaf)))
@@ -104,14 +103,6 @@ func (c tlsCheck) run(ctx context.Context, at engine.Site) verdict.Attempt {
 	return attempt
 }
 
-func (c tlsCheck) judgeName(leaf *x509.Certificate, at engine.Site) verdict.Finding {
-	finding := judgeCertificateName("server name", leaf, c.client.For(at.Address.Host).ServerName)
-	if finding.Outcome == verdict.Fails && c.client.ServerName == "" {
-		finding.Want, finding.Hint = "the host as it is dialled", tlsclient.ServerNameHint
-	}
-	return finding
-}
-
 // handshake accepts any certificate and any version that Go can speak, so that
 // each can be judged by itself. What was served is returned even with an error.
 func (c tlsCheck) handshake(ctx context.Context, at engine.Site) (served tls.ConnectionState, err error) {
@@ -119,11 +110,9 @@ func (c tlsCheck) handshake(ctx context.Context, at engine.Site) (served tls.Con
 	if err != nil {
 		return served, err
 	}
-	config := c.client.For(at.Address.Host)
-	config.InsecureSkipVerify, config.MinVersion = true, tls.VersionTLS10
-	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
-		config.CipherSuites = append(config.CipherSuites, suite.ID)
-	}
+	client := c.client
+	client.Insecure, client.Legacy = true, true
+	config := client.For(at.Address.Host)
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		served = state
 		return nil

@@ -31,7 +31,7 @@ func parseTLSVersion(text string) (uint16, error) {
 
 // judgeVersions judges the version that was agreed, and offers those that must be refused.
 func (c tlsCheck) judgeVersions(ctx context.Context, at engine.Site, agreed uint16) []verdict.Finding {
-	least := cmp.Or(c.minVersion, tls.VersionTLS12)
+	least := cmp.Or(c.minVersion, c.client.MinVersion())
 	findings := []verdict.Finding{verdict.Judge("version", agreed >= least, tls.VersionName(least)+" or later", tls.VersionName(agreed))}
 	if agreed < least {
 		return findings

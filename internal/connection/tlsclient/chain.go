@@ -1,4 +1,4 @@
-package tls
+package tlsclient
 
 import (
 	"bytes"
@@ -6,21 +6,20 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 const (
-	chainSubject = "chain"
+	chainSubject = "certificate chain"
 	chainWanted  = "one to a trusted root"
 )
 
-// judgeChain judges the way from the server's certificate, which comes first,
+// JudgeChain judges the path from the server's certificate, which comes first,
 // to a root. Certificates that are not needed for it do not count.
-func (c tlsCheck) judgeChain(served []*x509.Certificate, now time.Time) verdict.Finding {
-	leaf := served[0]
-	options := x509.VerifyOptions{Roots: c.client.Roots, Intermediates: x509.NewCertPool(), CurrentTime: now}
+func (c Config) JudgeChain(served []*x509.Certificate, validity Validity) verdict.Finding {
+	leaf, now := served[0], validity.Now
+	options := x509.VerifyOptions{Roots: c.Roots, Intermediates: x509.NewCertPool(), CurrentTime: now}
 	for _, certificate := range served[1:] {
 		options.Intermediates.AddCert(certificate)
 	}
@@ -32,7 +31,7 @@ func (c tlsCheck) judgeChain(served []*x509.Certificate, now time.Time) verdict.
 	}
 	chains, err := leaf.Verify(options)
 	if err != nil {
-		return c.explainChain(served, err, now)
+		return explainChain(served, err, validity)
 	}
 	// macOS and Windows fetch an intermediate that is missing, as other clients will not.
 	chains = slices.DeleteFunc(chains, func(chain []*x509.Certificate) bool { return len(chain) > 2 && issuerAmong(served, leaf) == nil })
@@ -45,24 +44,24 @@ func (c tlsCheck) judgeChain(served []*x509.Certificate, now time.Time) verdict.
 		weakestLinks[i] = slices.MinFunc(chain, byExpiry)
 	}
 	if weakest := slices.MaxFunc(weakestLinks, byExpiry); !weakest.Equal(leaf) {
-		return c.judgeAuthority(weakest, now)
+		return judgeAuthority(weakest, validity)
 	}
 	return verdict.Finding{Subject: chainSubject, Outcome: verdict.Holds}
 }
 
 func byExpiry(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }
 
-func (c tlsCheck) judgeAuthority(authority *x509.Certificate, now time.Time) verdict.Finding {
-	finding := c.certificate.judgeValidity(chainSubject, authority, now)
+func judgeAuthority(authority *x509.Certificate, validity Validity) verdict.Finding {
+	finding := validity.Judge(chainSubject, authority)
 	if finding.Outcome == verdict.Fails {
 		finding.Got = verdict.Quote(authority.Subject.String()) + ": " + finding.Got
 	}
 	return finding
 }
 
-func (c tlsCheck) explainChain(served []*x509.Certificate, err error, now time.Time) verdict.Finding {
+func explainChain(served []*x509.Certificate, err error, validity Validity) verdict.Finding {
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		if finding := c.judgeAuthority(invalid.Cert, now); finding.Outcome == verdict.Fails {
+		if finding := judgeAuthority(invalid.Cert, validity); finding.Outcome == verdict.Fails {
 			return finding
 		}
 	}
@@ -88,10 +87,12 @@ func untrustedChain(served []*x509.Certificate) verdict.Finding {
 	got, hint := "one to "+issuer+", which is not trusted", "Give a private authority as ca_cert_pem in the tls block."
 	switch {
 	case top == leaf && selfSigned:
-		got, hint = "a self-signed certificate, "+issuer, "A proxy may serve such a stand-in until the real certificate is issued. To trust it, give it as ca_cert_pem in the tls block."
+		got = "a self-signed certificate, " + issuer
+		hint = "A proxy may serve such a stand-in until the real certificate is issued. To trust it, give it as ca_cert_pem in the tls block."
 	case top == leaf:
 		got = "a missing intermediate: " + issuer + " was not sent, and is not a trusted root"
-		hint = "Have the server send its full chain, such as fullchain.pem. If the issuer is itself a private root, give it as ca_cert_pem in the tls block."
+		hint = "Have the server send its full chain, such as fullchain.pem. " +
+			"If the issuer is itself a private root, give it as ca_cert_pem in the tls block."
 	case !selfSigned:
 		hint += " If that issuer is one more intermediate, have the server send it too."
 	}
