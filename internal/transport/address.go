@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/net/idna"
 )
 
 // Address is a machine and a port, in one spelling for each.
@@ -46,6 +49,12 @@ func ParseAddress(text string) (Address, error) {
 		host = host[1 : len(host)-1]
 	}
 
+	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		var err error
+		if host, err = idna.New(idna.MapForLookup(), idna.StrictDomainName(false)).ToASCII(host); err != nil {
+			return Address{}, errors.New("is not a valid international domain name")
+		}
+	}
 	if ip, err := netip.ParseAddr(host); err == nil && zoneName.MatchString(ip.Zone()) {
 		address.Host = ip.Unmap().String()
 		return address, nil

@@ -7,15 +7,16 @@ import (
 
 func TestParseAddress(t *testing.T) {
 	for text, want := range map[string]string{
-		"Web-1.Internal":   "web-1.internal",
-		"\t10.0.1.7\r\n":   "10.0.1.7",
-		"10.0.1.7:2222":    "10.0.1.7:2222",
-		"FD00:0::7":        "fd00::7",
-		"[fd00::7]":        "fd00::7",
-		"[fd00::7]:22":     "[fd00::7]:22",
-		"fe80::1%eth0":     "fe80::1%eth0",
-		"::ffff:10.0.0.1":  "10.0.0.1",
-		"i-0123456789abcd": "i-0123456789abcd",
+		"Web-1.Internal":     "web-1.internal",
+		"\t10.0.1.7\r\n":     "10.0.1.7",
+		"Bücher.example:443": "xn--bcher-kva.example:443",
+		"10.0.1.7:2222":      "10.0.1.7:2222",
+		"FD00:0::7":          "fd00::7",
+		"[fd00::7]":          "fd00::7",
+		"[fd00::7]:22":       "[fd00::7]:22",
+		"fe80::1%eth0":       "fe80::1%eth0",
+		"::ffff:10.0.0.1":    "10.0.0.1",
+		"i-0123456789abcd":   "i-0123456789abcd",
 	} {
 		if got, err := ParseAddress(text); err != nil || got.String() != want {
 			t.Errorf("%q: want %s, got %s, %v", text, want, got, err)
@@ -36,6 +37,7 @@ func TestParseAddress(t *testing.T) {
 		"0x7f.1":             "not a valid IP",
 		"a,b":                "one name",
 		"-oProxyCommand":     "one name",
+		"web；id":             "one name",
 		"web;id":             "one name",
 		"fe80::1%$(id)":      "one name",
 		"web.internal other": "one name",

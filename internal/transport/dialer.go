@@ -3,16 +3,19 @@ package transport
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"slices"
 	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 // Network is a machine's plain dialling, of which [NewDialer] makes a [Dialer].
 type Network interface {
 	// DialOnce makes one connection. Only the dial is bound to ctx. Where they fit,
-	// its errors are [ErrRefused] and the others beside it.
+	// its errors are [ErrRefused] and the others of its group.
 	DialOnce(ctx context.Context, network string, to Address) (net.Conn, error)
 	// Redial is DialOnce for a TCP address that has left earlier dials unanswered.
 	Redial(ctx context.Context, to Address) (net.Conn, error)
@@ -32,11 +35,28 @@ func NewDialer(network Network) Dialer { return dialer{network} }
 
 func (d dialer) Dial(ctx context.Context, network string, to Address) (net.Conn, error) {
 	conn, err := DialEagerly(ctx, d.Network, network, to)
+	if err != nil && network == "unix" {
+		return nil, socketFailure(err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	return conn, nil
+}
+
+// socketFailure explains why a Unix socket could not be dialled.
+func socketFailure(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return verdict.Advise("there is no such socket", "Check the path, and that the service has started.")
+	case errors.Is(err, fs.ErrPermission):
+		return verdict.Advise("permission to use the socket was denied",
+			"The user who logs in must be able to enter its directory and write to it. sudo does not apply to a connection.")
+	case errors.Is(err, ErrRefused):
+		return &verdict.Advice{Err: ErrRefused, Hint: "The path exists, but nothing listens on it. Check that the service is running."}
+	}
+	return err
 }
 
 // ReadUntilPause reads from a connection that was dialled from a machine, and gives

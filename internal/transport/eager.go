@@ -8,7 +8,7 @@ import (
 )
 
 // TCP waits longer after each dropped SYN, so a lone dial notices a firewall
-// opening only seconds later. Fresh dials are made beside it.
+// opening only seconds later. Fresh dials are made while it waits.
 const (
 	firstRedial = 500 * time.Millisecond // Longer than a healthy dial takes.
 	redialEvery = 130 * time.Millisecond

@@ -21,6 +21,9 @@ var (
 	// ErrUnexplained is for a machine that does not say why its dial failed.
 	ErrUnexplained = verdict.Advise("could not connect onward, and does not say why",
 		"The SSH server's log may give the reason. One is that it has no route to the address.")
+	// ErrUnconfirmed is for a dial without [Abilities.ConfirmsDials] after which the service sent nothing.
+	ErrUnconfirmed = verdict.Advise("the last hop accepts every connection before it dials, so that shows nothing about the port",
+		"Teleport does this. Check something that the service answers, as with validate_http, validate_tls, or send and response.")
 )
 
 // Plain rewords an error from a connection for a message: without addresses,
@@ -43,7 +46,7 @@ func Plain(ctx context.Context, err error) error {
 		return ErrNoAnswer
 	case isOneOf(err, refusedErrnos):
 		return ErrRefused
-	case isOneOf(err, noRouteErrnos):
+	case isOneOf(err, noRouteErrnos), isProhibited(err):
 		return ErrNoRoute
 	case ctx.Err() != nil && !errors.Is(err, ErrRefused) && !errors.Is(err, ErrNoRoute):
 		return errors.New("connected, but no complete answer came in time")

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"net"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -24,12 +25,14 @@ const MinSilence = time.Second
 
 const (
 	lastPingTimeout = 5 * time.Second
+	greetingTimeout = 500 * time.Millisecond
 	// settleTime lets an answer that came just before a ping's be delivered.
 	settleTime = 100 * time.Millisecond
 )
 
 var errShortSilence = verdict.Advise("no answer, but for too short a time to show that none will come",
-	"A port that drops packets counts as unreachable after a whole attempt of silence. Let attempt_timeout be at least 1s, and timeout well above it.")
+	"A port that drops packets counts as unreachable after a whole attempt of silence. "+
+		"Let attempt_timeout be at least 1s, and timeout well above it.")
 
 func (d dialer) Reach(ctx context.Context, to Address) (Answer, error) {
 	deadline, _ := ctx.Deadline()
@@ -99,7 +102,10 @@ func reachOnce(ctx context.Context, from Network, to Address) (Answer, error) {
 	conn, err := from.DialOnce(ctx, "tcp", to)
 	switch {
 	case err == nil:
-		_ = conn.Close()
+		defer conn.Close()
+		if !from.Abilities().ConfirmsDials && !greets(ctx, conn) {
+			return "", ErrUnconfirmed
+		}
 		return Accepted, nil
 	case errors.Is(err, ErrRefused):
 		return Refused, nil
@@ -109,6 +115,15 @@ func reachOnce(ctx context.Context, from Network, to Address) (Answer, error) {
 		return Silent, nil
 	}
 	return "", err
+}
+
+// greets reports whether the service speaks first.
+func greets(ctx context.Context, conn net.Conn) bool {
+	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	n, _ := conn.Read(make([]byte, 1))
+	return n > 0
 }
 
 // awaitSilence returns nil once the attempt has run its course with the machine

@@ -119,7 +119,7 @@ func handshake(ctx context.Context, wire net.Conn, hop Hop, verifier *sshauth.Ve
 		User:              hop.User,
 		AuthCallback:      credentials.Next,
 		HostKeyCallback:   verifier.Verify,
-		HostKeyAlgorithms: verifier.Algorithms(),
+		HostKeyAlgorithms: verifier.Algorithms(false),
 	})
 	if !stop() && err == nil {
 		err = errors.Join(ctx.Err(), ssh.NewClient(conn, channels, requests).Wait())

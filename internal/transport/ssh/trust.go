@@ -44,7 +44,7 @@ func (p *Pool) HostKey(ctx context.Context, route Route) (ssh.PublicKey, error) 
 		var trusted ssh.PublicKey
 		stop := context.AfterFunc(ctx, func() { _ = wire.Close() })
 		_, _, _, err = ssh.NewClientConn(wire, last.hop.Address.String(), &ssh.ClientConfig{
-			HostKeyAlgorithms: verifier.Algorithms(),
+			HostKeyAlgorithms: verifier.Algorithms(false),
 			HostKeyCallback: func(name string, remote net.Addr, key ssh.PublicKey) error {
 				if err := verifier.Verify(name, remote, key); err != nil {
 					return err

@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"net"
-	"os"
 )
 
-func dialAgent(ctx context.Context) (net.Conn, error) {
-	socket := os.Getenv("SSH_AUTH_SOCK")
+func dialAgent(ctx context.Context, socket string) (net.Conn, error) {
 	if socket == "" {
 		return nil, errors.New("SSH_AUTH_SOCK is not set")
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
 )
@@ -17,6 +16,7 @@ type Known struct {
 	Fingerprints []string // Pins for which known_hosts has no form.
 	// AcceptNew says that a host which none of these fit is trusted on first use.
 	AcceptNew bool
+	Signed    bool // An authority is named for the host.
 }
 
 // Export gathers what is known of the host at an address. A key that first
@@ -26,12 +26,16 @@ func Export(trust Trust, address string, first *FirstKey) (Known, error) {
 	if err != nil {
 		return Known{}, err
 	}
-	known := Known{Name: knownhosts.Normalize(address), Fingerprints: v.fingerprints}
-	if trust.FirstUse && trust.HostKeys == "" && len(v.keys) == 0 {
+	known := Known{Name: v.name, Signed: len(v.authorities) > 0}
+	if v.onFirstUse() {
 		if key := v.first.key.Load(); key != nil {
 			v.keys = append(v.keys, *key)
 		}
 		known.AcceptNew = len(v.keys) == 0
+	}
+	if !known.AcceptNew { // To OpenSSH, a key that is listed rules out all others.
+		v.keys, v.authorities = append(v.keys, v.also.keys...), append(v.authorities, v.also.authorities...)
+		known.Fingerprints = slices.Concat(v.fingerprints, v.also.fingerprints)
 	}
 	// Net::SSH takes a revoked key for a trusted one. It passes over a line that
 	// starts with a space, which OpenSSH does not.
@@ -79,10 +83,7 @@ func keyText(key ssh.PublicKey) string {
 // PrivateKeys returns the text of each key that the credentials name and that
 // can be read, as [usertext.TidyPEM] writes it.
 func (c Credentials) PrivateKeys() []string {
-	texts, files := []string{c.PrivateKey}, []string{c.PrivateKeyFile}
-	if c.UsualFiles {
-		files = append(files, usualFiles...)
-	}
+	texts, files := []string{c.PrivateKey}, append(c.optionalFiles(), c.PrivateKeyFile)
 	for _, file := range files {
 		text, _ := readFile(file) // The login reports what is wrong with it.
 		texts = append(texts, text)

@@ -14,7 +14,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
-// Agent lends keys to other programs. It lists them and signs with them until
+// Agent offers keys to other programs. It lists them and signs with them until
 // its context ends, and refuses all else.
 type Agent struct {
 	ctx  context.Context
@@ -45,7 +45,8 @@ func (k *Keyring) NewAgent(ctx context.Context, all ...Credentials) (*Agent, err
 		}
 	}
 	if len(a.keys) == 0 {
-		return nil, verdict.GiveUp("there is no key to forward", "Set private_key_file or private_key in the ssh block, or add a key to your agent. An agent cannot pass on a password.")
+		return nil, verdict.GiveUp("there is no key to forward",
+			"Set private_key_file or private_key in the ssh block, or add a key to your agent. An agent cannot pass on a password.")
 	}
 	return a, nil
 }

@@ -2,17 +2,21 @@ package sshauth
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
@@ -23,6 +27,25 @@ type Credentials struct {
 	Password                   string
 	Agent                      bool // Try the agent's keys.
 	UsualFiles                 bool // Try the keys in ~/.ssh, as ssh does.
+
+	// The rest comes from an OpenSSH configuration. Paths are one to a line, and need not exist.
+
+	IdentityFiles, CertificateFiles string
+	IdentitiesOnly                  bool   // Of the agent's keys, try only those of IdentityFiles.
+	AgentSocket                     string // In place of SSH_AUTH_SOCK.
+}
+
+// optionalFiles returns the paths of the keys that are tried if they exist.
+func (c Credentials) optionalFiles() []string {
+	if c.UsualFiles {
+		return slices.Clone(usualFiles)
+	}
+	return Paths(c.IdentityFiles)
+}
+
+// Paths splits a list of paths, one to a line.
+func Paths(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == '\n' })
 }
 
 var usualFiles = []string{"~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"}
@@ -56,17 +79,9 @@ func (k *Keyring) Login(ctx context.Context, credentials Credentials) (*Login, e
 			return nil, verdict.GiveUp(fmt.Sprintf("private_key_file %s %v", path, err), "")
 		}
 	}
-	if credentials.Agent {
-		if err := login.addAgent(ctx); err != nil {
-			login.skipped = append(login.skipped, "the agent cannot be used: "+err.Error())
-		}
-	}
-	if credentials.UsualFiles {
-		for _, path := range usualFiles {
-			if err := login.addFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				login.skipped = append(login.skipped, path+" "+err.Error())
-			}
-		}
+	login.addAgentAndFiles(ctx)
+	for _, path := range Paths(credentials.CertificateFiles) {
+		login.addCertificateFile(path)
 	}
 	if credentials.Certificate != "" {
 		if err := login.addCertificate(credentials.Certificate); err != nil {
@@ -111,7 +126,7 @@ func (l *Login) addKey(text string) error {
 	return nil
 }
 
-// addFile adds a key and, as ssh does, the certificate that lies beside it.
+// addFile adds a key and, as ssh does, the certificate that lies next to it.
 func (l *Login) addFile(path string) error {
 	text, err := readFile(path)
 	if err != nil {
@@ -120,25 +135,76 @@ func (l *Login) addFile(path string) error {
 	if err := l.addKey(text); err != nil {
 		return err
 	}
-	if certificate, err := readFile(path + "-cert.pub"); err == nil {
+	l.addCertificateFile(path + "-cert.pub")
+	return nil
+}
+
+func (l *Login) addCertificateFile(path string) {
+	if certificate, err := readFile(path); err == nil {
 		if err := l.addCertificate(certificate); err != nil {
-			l.skipped = append(l.skipped, path+"-cert.pub "+err.Error())
+			l.skipped = append(l.skipped, path+" "+err.Error())
+		}
+	}
+}
+
+// addAgentAndFiles follows ssh: first the agent's keys that a configuration names, then its others, and then the files.
+func (l *Login) addAgentAndFiles(ctx context.Context) {
+	var held []ssh.Signer
+	if l.credentials.Agent {
+		var err error
+		if held, err = agentKeys(ctx, l.credentials.AgentSocket); err != nil {
+			l.skipped = append(l.skipped, "the agent cannot be used: "+err.Error())
+		}
+	}
+	files := l.credentials.optionalFiles()
+	for _, path := range Paths(l.credentials.IdentityFiles) {
+		public := publicKeyOf(path)
+		for _, signer := range held {
+			if public != nil && fingerprint(signer.PublicKey()) == fingerprint(public) {
+				l.identities = append(l.identities, identity{Signer: signer})
+				l.addCertificateFile(strings.TrimSuffix(path, ".pub") + "-cert.pub")
+				files = slices.DeleteFunc(files, func(file string) bool { return file == path })
+			}
+		}
+	}
+	for _, signer := range held {
+		if !l.credentials.IdentitiesOnly {
+			l.identities = append(l.identities, identity{Signer: signer})
+		}
+	}
+	for _, path := range files {
+		if err := l.addFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			l.skipped = append(l.skipped, path+" "+err.Error())
+		}
+	}
+}
+
+// publicKeyOf returns the public key of an IdentityFile, which may be either half, or nil.
+func publicKeyOf(path string) ssh.PublicKey {
+	for _, file := range []string{path, path + ".pub"} {
+		text, _ := readFile(file) // The login reports what is wrong with it.
+		if public, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text)); err == nil {
+			return public
+		}
+		signer, err := ssh.ParsePrivateKey([]byte(usertext.TidyPEM(text)))
+		if err == nil {
+			return signer.PublicKey()
+		}
+		if encrypted, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok && encrypted.PublicKey != nil {
+			return encrypted.PublicKey
 		}
 	}
 	return nil
 }
 
-func (l *Login) addAgent(ctx context.Context) error {
-	conn, err := dialAgent(ctx)
+// agentKeys returns keys that can sign until ctx ends.
+func agentKeys(ctx context.Context, socket string) ([]ssh.Signer, error) {
+	conn, err := dialAgent(ctx, cmp.Or(socket, os.Getenv("SSH_AUTH_SOCK")))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	signers, err := agent.NewClient(conn).Signers()
-	for _, signer := range signers {
-		l.identities = append(l.identities, identity{Signer: signer})
-	}
-	return err
+	return agent.NewClient(conn).Signers()
 }
 
 func (l *Login) addCertificate(text string) error {

@@ -1,6 +1,7 @@
 package sshauth
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -21,6 +23,10 @@ type listing struct {
 	fingerprints []string
 	authorities  []ssh.PublicKey
 	revoked      []ssh.PublicKey
+}
+
+func (l *listing) lists(key ssh.PublicKey) bool {
+	return has(l.keys, key) || slices.Contains(l.fingerprints, fingerprint(key))
 }
 
 // CheckHostKey reports what is wrong with an item of host_keys.
@@ -52,7 +58,7 @@ func (l *listing) addPin(line string) error {
 		marker = fields[0][1:]
 	}
 	for i, field := range fields {
-		if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(strings.Join(fields[i:min(i+2, len(fields))], " "))); err == nil {
+		if key, err := parseKey(fields[i:]); err == nil {
 			return l.add(marker, key)
 		}
 		if prefix, hash, _ := strings.Cut(field, ":"); marker == "" && strings.EqualFold(prefix, "SHA256") {
@@ -64,7 +70,14 @@ func (l *listing) addPin(line string) error {
 			return nil
 		}
 	}
-	return errors.New(`must be a public key ("ssh-ed25519 AAAA..."), a fingerprint ("SHA256:...") or "@cert-authority" and a key. If it is a path, read it with file()`)
+	return errors.New(`must be a public key ("ssh-ed25519 AAAA..."), a fingerprint ("SHA256:...") or "@cert-authority" and a key. ` +
+		`If it is a path, read it with file()`)
+}
+
+// parseKey reads a key's type and its base64, and ignores the comment after them.
+func parseKey(fields []string) (ssh.PublicKey, error) {
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(strings.Join(fields[:min(2, len(fields))], " ")))
+	return key, err
 }
 
 func (l *listing) add(marker string, key ssh.PublicKey) error {
@@ -81,26 +94,25 @@ func (l *listing) add(marker string, key ssh.PublicKey) error {
 	return nil
 }
 
-// addKnownHosts adds the lines that name a host. The knownhosts package is not
+// addKnownHosts adds the good lines that name a host, and reports the first bad one. The knownhosts package is not
 // used for this: unlike ssh, it gives up on a file for one odd line about some
 // other host, and minds letter case.
-func (l *listing) addKnownHosts(text, name string) error {
+func (l *listing) addKnownHosts(text, name string) (fault error) {
 	number := 0
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		number++
-		fields := strings.Fields(line)
+		marker, fields := "", strings.Fields(line)
 		if len(fields) > 1 && fields[0][0] == '@' {
-			fields = fields[1:]
+			marker, fields = fields[0][1:], fields[1:]
 		}
 		if len(fields) == 0 || fields[0][0] == '#' || !namesHost(fields[0], name) {
 			continue
 		}
-		marker, _, key, _, _, err := ssh.ParseKnownHosts([]byte(line))
-		if err != nil || l.add(marker, key) != nil {
-			return fmt.Errorf("names this host on line %d, which is not a valid entry", number)
+		if key, err := parseKey(fields[1:]); err != nil || l.add(marker, key) != nil {
+			fault = cmp.Or(fault, fmt.Errorf("names this host on line %d, which is not a valid entry", number))
 		}
 	}
-	return nil
+	return fault
 }
 
 func namesHost(patterns, name string) bool {
@@ -114,8 +126,7 @@ func namesHost(patterns, name string) bool {
 	named := false
 	for pattern := range strings.SplitSeq(strings.ToLower(patterns), ",") {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		// Only * and ? are special: brackets belong to [host]:port.
-		if matched, _ := path.Match(strings.ReplaceAll(pattern, "[", `\[`), name); matched {
+		if matchesWildcards(pattern, name) {
 			if negated {
 				return false
 			}
@@ -123,6 +134,12 @@ func namesHost(patterns, name string) bool {
 		}
 	}
 	return named
+}
+
+// matchesWildcards reads a pattern as OpenSSH does. Only * and ? are special: brackets belong to [host]:port.
+func matchesWildcards(pattern, name string) bool {
+	matched, _ := path.Match(strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "[", `\[`), name) // It is never malformed.
+	return matched
 }
 
 // plainKey returns the key that a certificate certifies, or else key itself.

@@ -68,6 +68,14 @@ func answerOnce(password string) ssh.KeyboardInteractiveChallenge {
 // Tried returns how many credentials have been offered.
 func (l *Login) Tried() int { return l.offered + len(l.passwordMethods) }
 
+// KeysOffered returns how many keys have been offered, or zero if a password has been too.
+func (l *Login) KeysOffered() int {
+	if len(l.passwordMethods) > 0 {
+		return 0
+	}
+	return l.offered
+}
+
 // HasMore reports whether another connection could offer something new.
 func (l *Login) HasMore() bool {
 	return !l.exhausted && (l.offered < len(l.identities) || l.credentials.Password != "" && len(l.passwordMethods) == 0)
@@ -104,8 +112,9 @@ func (l *Login) Refusal(user string) *verdict.Advice {
 		how = "since the server accepts only " + strings.Join(l.allowed, ", ")
 	}
 	return &verdict.Advice{
-		Err:  fmt.Errorf("%w for user %q %s%s", ErrRefused, user, how, l.notes()),
-		Hint: "Check user, and that the host has this key or password for it. Refused logins are tried again some seconds apart, since a new machine gets its key late.",
+		Err: fmt.Errorf("%w for user %q %s%s", ErrRefused, user, how, l.notes()),
+		Hint: "Check user, and that the host has this key or password for it. A new machine may get them late, so the login is tried " +
+			"again, but with pauses that grow to minutes, since servers ban an address that is refused too often.",
 	}
 }
 

@@ -31,6 +31,23 @@ type Trust struct {
 	FirstUse       bool
 	// FirstKey is the key that an earlier run accepted on first use.
 	FirstKey string
+
+	// The rest is for hosts of an OpenSSH configuration.
+
+	ConfigFiles string // In place of KnownHostsFile: paths, one to a line, which need not exist.
+	Alias       string // HostKeyAlias: the name to look up, in place of the address.
+	OtherKeys   string // Accepted as HostKeys are, but they rule out no other key.
+}
+
+// Files returns the paths of the known hosts files.
+func (t Trust) Files() []string {
+	switch {
+	case t.ConfigFiles != "":
+		return strings.Split(t.ConfigFiles, "\n")
+	case strings.EqualFold(t.KnownHostsFile, NoKnownHosts):
+		return nil
+	}
+	return []string{cmp.Or(t.KnownHostsFile, DefaultKnownHosts)}
 }
 
 // FirstKey holds the key that one host showed first in this run.
@@ -39,8 +56,12 @@ type FirstKey struct{ key atomic.Pointer[ssh.PublicKey] }
 // Verifier checks the key of one host, over as many connections as it takes.
 type Verifier struct {
 	listing
+	// also holds keys that are accepted, but that may be another machine's.
+	also       listing
 	trust      Trust
-	host       string
+	host       string // What a certificate must name.
+	name       string // What known_hosts calls the host.
+	listedIn   string // The first file that has a key or an authority for it.
 	first      *FirstKey
 	algorithms []string
 
@@ -51,16 +72,21 @@ type Verifier struct {
 
 // NewVerifier gathers what is known of the host at an address.
 func NewVerifier(trust Trust, address string, first *FirstKey) (*Verifier, error) {
-	v := &Verifier{trust: trust, first: first}
-	v.host, _, _ = net.SplitHostPort(address)
-	if err := v.readKnownHosts(knownhosts.Normalize(address)); err != nil {
-		return nil, verdict.GiveUp(fmt.Sprintf("known_hosts_file %s %v", v.file(), err), "")
+	host, _, _ := net.SplitHostPort(address)
+	v := &Verifier{trust: trust, first: first, host: cmp.Or(trust.Alias, host), name: cmp.Or(trust.Alias, knownhosts.Normalize(address))}
+	if err := v.readKnownHosts(); err != nil {
+		return nil, err
 	}
+	var err error
 	if trust.HostKeys != "" {
-		v.listing = listing{revoked: v.revoked}
-		if err := v.addPins(trust.HostKeys); err != nil {
-			return nil, verdict.GiveUp("host_keys "+err.Error(), "")
-		}
+		v.listing, v.also = listing{revoked: v.revoked}, listing{}
+		err = v.addPins(trust.HostKeys)
+	} else if trust.OtherKeys != "" {
+		err = v.also.addPins(trust.OtherKeys)
+		v.revoked = append(v.revoked, v.also.revoked...)
+	}
+	if err != nil {
+		return nil, verdict.GiveUp("host_keys "+err.Error(), "")
 	}
 	if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(trust.FirstKey)); err == nil {
 		v.first = new(FirstKey)
@@ -70,23 +96,38 @@ func NewVerifier(trust Trust, address string, first *FirstKey) (*Verifier, error
 	return v, nil
 }
 
-func (v *Verifier) file() string { return cmp.Or(v.trust.KnownHostsFile, DefaultKnownHosts) }
+// readKnownHosts falls back, as ssh does, on the lines that name the host with no port.
+func (v *Verifier) readKnownHosts() error {
+	var portless listing
+	for _, file := range v.trust.Files() {
+		text, err := readFile(file)
+		_, noHome := usertext.ExpandHome(file)
+		if optional := file == DefaultKnownHosts || v.trust.ConfigFiles != ""; optional && (noHome != nil || errors.Is(err, fs.ErrNotExist)) {
+			continue
+		}
+		if err == nil {
+			err = v.addKnownHosts(text, v.name)
+		}
+		if err != nil {
+			return verdict.GiveUp(fmt.Sprintf("known_hosts_file %s %v", file, err), "")
+		}
+		if v.name != v.host {
+			_ = portless.addKnownHosts(text, v.host) // A bad line for another port is no fault of this host's.
+		}
+		if v.listedIn == "" && len(v.keys)+len(v.authorities)+len(portless.authorities) > 0 {
+			v.listedIn = file
+		}
+	}
+	v.revoked = append(v.revoked, portless.revoked...)
+	if len(v.keys) == 0 {
+		v.authorities, v.also.keys = append(v.authorities, portless.authorities...), portless.keys
+	}
+	return nil
+}
 
-func (v *Verifier) readKnownHosts(name string) error {
-	if strings.EqualFold(v.file(), NoKnownHosts) {
-		return nil
-	}
-	if _, noHome := usertext.ExpandHome(v.file()); noHome != nil && v.file() == DefaultKnownHosts {
-		return nil // With no home directory there is no default file.
-	}
-	text, err := readFile(v.file())
-	if errors.Is(err, fs.ErrNotExist) && v.file() == DefaultKnownHosts {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return v.addKnownHosts(text, name)
+// onFirstUse reports whether a key that is not listed may be trusted on first use.
+func (v *Verifier) onFirstUse() bool {
+	return v.trust.FirstUse && v.trust.HostKeys == "" && len(v.keys) == 0 && len(v.authorities) == 0
 }
 
 // hostKeyAlgorithms are those offered, with the type of key that each uses.
@@ -102,9 +143,9 @@ var hostKeyAlgorithms = []struct{ plain, certificate, keyType string }{
 // preferredAlgorithms puts first those that can be verified, since a host has
 // several keys and shows only the one that is asked for.
 func (v *Verifier) preferredAlgorithms() []string {
-	known := slices.Clone(v.keys)
-	if first := v.first.key.Load(); first != nil {
-		known = append(known, *first)
+	known := slices.Concat(v.keys, v.also.keys)
+	if first := v.first.key.Load(); first != nil && v.onFirstUse() {
+		known = []ssh.PublicKey{*first}
 	}
 	var certificates, listed, others []string
 	for _, algorithm := range hostKeyAlgorithms {
@@ -115,14 +156,22 @@ func (v *Verifier) preferredAlgorithms() []string {
 			others = append(others, algorithm.plain)
 		}
 	}
-	if len(v.authorities) > 0 {
+	if len(v.authorities)+len(v.also.authorities) > 0 {
 		return slices.Concat(certificates, listed, others)
 	}
 	return slices.Concat(listed, others, certificates)
 }
 
-// Algorithms returns the host key algorithms for the next connection.
-func (v *Verifier) Algorithms() []string { return slices.Clone(v.algorithms) }
+// Algorithms returns the host key algorithms for the next connection, with or without those that sign with SHA-1.
+func (v *Verifier) Algorithms(sha1 bool) []string {
+	algorithms := slices.Clone(v.algorithms)
+	for modern, legacy := range map[string]string{ssh.KeyAlgoRSASHA256: ssh.KeyAlgoRSA, ssh.CertAlgoRSASHA256v01: ssh.CertAlgoRSAv01} {
+		if i := slices.Index(algorithms, modern); sha1 && i >= 0 {
+			algorithms = slices.Insert(algorithms, i+1, legacy)
+		}
+	}
+	return algorithms
+}
 
 // Verify is an ssh.HostKeyCallback.
 func (v *Verifier) Verify(_ string, _ net.Addr, shown ssh.PublicKey) error {
@@ -140,32 +189,52 @@ func (v *Verifier) verify(shown ssh.PublicKey) error {
 	switch {
 	case has(v.revoked, key) || certificate != nil && (has(v.revoked, certificate) || has(v.revoked, certificate.SignatureKey)):
 		return v.refuse(described+" is marked @revoked", "")
-	case has(v.keys, key) || slices.Contains(v.fingerprints, fingerprint(key)):
+	case v.lists(key) || v.also.lists(key):
 		return nil
-	case certificate != nil && has(v.authorities, certificate.SignatureKey):
+	case certificate != nil && has(slices.Concat(v.authorities, v.also.authorities), certificate.SignatureKey):
 		return v.verifyCertificate(certificate)
+	case v.onFirstUse():
+		return v.verifyFirstUse(key, described)
+	}
+	v.dropAlgorithmsOf(key)
+	switch {
 	case v.trust.HostKeys != "":
-		v.dropAlgorithmsOf(key)
-		return v.refuse(described+" is not in host_keys", "If the machine was rebuilt, give its new key. Otherwise something else is answering at this address.")
+		return v.refuse(described+" is not in host_keys",
+			"If the machine was rebuilt, give its new key. Otherwise something else is answering at this address.")
 	case len(v.keys) > 0:
-		v.dropAlgorithmsOf(key)
-		return v.refuse(described+" differs from the one in "+v.file(),
+		return v.refuse(described+" differs from the one in "+v.listedIn,
 			"Clouds reuse addresses. If this machine is new, remove the old entry with ssh-keygen -R, or set known_hosts_file = \"none\".")
-	case !v.trust.FirstUse:
-		return v.refuse(described+" is not known",
-			"If it is the right one, put it in host_keys, or add the host to known_hosts_file, or set trust_on_first_use = true.")
+	case len(v.authorities) > 0:
+		return v.refuse(described+" is not signed by the @cert-authority that "+v.listedIn+" names for this host",
+			"trust_on_first_use does not apply to such a host. Have its key signed, or put the key in host_keys, "+
+				"or set known_hosts_file = \"none\".")
 	}
+	return v.refuse(described+" is not known",
+		"If it is the right one, put it in host_keys, or add the host to known_hosts_file, or set trust_on_first_use = true.")
+}
+
+func (v *Verifier) verifyFirstUse(key ssh.PublicKey, described string) error {
 	v.first.key.CompareAndSwap(nil, &key)
-	if first := *v.first.key.Load(); !has([]ssh.PublicKey{first}, key) {
-		return v.refuse(described+" differs from "+fingerprint(first)+", which was trusted on first use",
-			"If the machine was rebuilt, apply again. Otherwise something else is answering at this address.")
+	first := *v.first.key.Load()
+	if has([]ssh.PublicKey{first}, key) {
+		v.firstUse = key
+		return nil
 	}
-	v.firstUse = key
-	return nil
+	remedy := "apply again"
+	if v.trust.FirstKey != "" {
+		remedy = "change one of the check's arguments, such as triggers, or apply with -replace and the check's address. " +
+			"Drift alone never makes a check trust a new key"
+	}
+	return v.refuse(described+" differs from "+fingerprint(first)+", which was trusted on first use",
+		"Something else may be answering at this address. If the machine was rebuilt, "+remedy+".")
 }
 
 func (v *Verifier) verifyCertificate(certificate *ssh.Certificate) error {
-	err := new(ssh.CertChecker).CheckCert(v.host, certificate)
+	principal := v.host
+	if i := slices.IndexFunc(certificate.ValidPrincipals, func(pattern string) bool { return matchesWildcards(pattern, v.host) }); i >= 0 {
+		principal = certificate.ValidPrincipals[i]
+	}
+	err := new(ssh.CertChecker).CheckCert(principal, certificate)
 	if certificate.CertType != ssh.HostCert {
 		err = errors.New("it is a user certificate")
 	}
@@ -179,10 +248,13 @@ func (v *Verifier) verifyCertificate(certificate *ssh.Certificate) error {
 // dropAlgorithmsOf has the next connection ask for another of the host's keys,
 // if one of another type is listed. A fingerprint could be of any type.
 func (v *Verifier) dropAlgorithmsOf(key ssh.PublicKey) {
+	anyType, listed := len(v.fingerprints)+len(v.also.fingerprints) > 0, slices.Concat(v.keys, v.also.keys)
 	for _, algorithm := range hostKeyAlgorithms {
 		if algorithm.keyType == key.Type() {
-			v.algorithms = slices.DeleteFunc(v.algorithms, func(name string) bool { return name == algorithm.plain || name == algorithm.certificate })
-		} else if slices.Contains(v.algorithms, algorithm.plain) && (len(v.fingerprints) > 0 || hasType(v.keys, algorithm.keyType)) {
+			v.algorithms = slices.DeleteFunc(v.algorithms, func(name string) bool {
+				return name == algorithm.plain || name == algorithm.certificate
+			})
+		} else if slices.Contains(v.algorithms, algorithm.plain) && (anyType || hasType(listed, algorithm.keyType)) {
 			v.anotherTry = true
 		}
 	}
