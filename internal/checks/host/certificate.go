@@ -19,8 +19,11 @@ func readCertificateBlock(b *args.Block, q *facts.Query) factBlock {
 	path := readHostPath(b, "The file.").Value
 	assertions := tls.ReadCertificateAssertions(b)
 
-	content := q.Content(path)
-	return factBlock{named("certificate", path), func(in judging) {
+	content, link := q.Content(path), q.Lstat(path)
+	return factBlock{named("certificate", path), steadyState(true, func(in judging) {
+		if _, err := link(in.answers); errors.Is(err, facts.ErrMissing) {
+			in.absent()
+		}
 		text, known := learnContent(in, content)
 		if !known {
 			return
@@ -30,7 +33,7 @@ func readCertificateBlock(b *args.Block, q *facts.Query) factBlock {
 		} else {
 			in.attempt.Add(assertions.Judge(in.subject, certificate, time.Now())...)
 		}
-	}}
+	})}
 }
 
 // firstCertificate quotes nothing, since the file may hold a private key.

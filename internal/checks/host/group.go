@@ -12,9 +12,9 @@ func readGroupBlock(b *args.Block, q *facts.Query) factBlock {
 	needPresence(exists, gid)
 
 	fact := q.Group(name)
-	return factBlock{named("group", name), func(in judging) {
+	return factBlock{named("group", name), steadyState(exists.Value, func(in judging) {
 		if group, found := find(in, fact, exists.Value); found {
 			in.number(gid, group.GID)
 		}
-	}}
+	})}
 }

@@ -46,7 +46,7 @@ func readInterfaceBlock(b *args.Block, q *facts.Query) factBlock {
 	needPresence(exists, up, mtu, addresses)
 
 	fact := q.Interface(name)
-	return factBlock{named("interface", name), func(in judging) {
+	return factBlock{named("interface", name), steadyState(exists.Value && !isFalse(up), func(in judging) {
 		link, found := find(in, fact, exists.Value)
 		if !found {
 			return
@@ -66,5 +66,5 @@ func readInterfaceBlock(b *args.Block, q *facts.Query) factBlock {
 			}
 			in.about("addresses").judge(false, want.String(), listed(got))
 		}
-	}}
+	})}
 }

@@ -17,7 +17,8 @@ import (
 var checkMountOption = nameRule(`[^,\x00]+`, `must be one option, as in ["nodev", "nosuid"]`)
 
 func readMountBlock(b *args.Block, q *facts.Query) factBlock {
-	point := readHostPath(b, "The mount point.").Value
+	given := readHostPath(b, "The mount point.")
+	point := given.Value
 	exists := b.Bool("exists", "Whether something must be mounted at exactly this path.").Default(true)
 	source := b.Word("source", "What is mounted, as `/proc/mounts` gives it, or any path to its block device, or `UUID=...` or `LABEL=...`.").Check(func(source string) error {
 		_, err := command.AsArgument(source)
@@ -29,6 +30,7 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 	filesystem := b.Word("filesystem", "The type of file system, such as `ext4`, `xfs` or `nfs4`.")
 	options := readWords(b, "options", "Options that must be in force, as `/proc/mounts` gives them, or `dev`, `exec` or `suid`. There may be more.", checkMountOption)
 	maxUsed := b.Int("max_used_percent", "How full it may be, as `df` counts.", 0, 100)
+	needLiteral(given, exists)
 	needPresence(exists, source, filesystem, options, maxUsed)
 
 	fact := q.Mount(point)
@@ -37,7 +39,7 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 	if maxUsed.Given() {
 		usage = q.UsedPercent(point)
 	}
-	return factBlock{named("mount", point), func(in judging) {
+	return factBlock{named("mount", point), steadyState(exists.Value, func(in judging) {
 		mount, found := find(in, fact, exists.Value)
 		if !found {
 			return
@@ -60,7 +62,7 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 				in.about("used percent").between(args.Arg[int]{}, maxUsed, percent)
 			}
 		}
-	}}
+	})}
 }
 
 // sourcePassword is in sources such as "ftp://user:password@host/" and "//user:password@host/share".

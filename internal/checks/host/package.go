@@ -35,7 +35,7 @@ func readPackageBlock(b *args.Block, q *facts.Query) factBlock {
 	}
 
 	fact := q.Package(managerName.Value, name.Value)
-	return factBlock{named("package", name.Value), func(in judging) {
+	return factBlock{named("package", name.Value), steadyState(installed.Value, func(in judging) {
 		p, known := learn(in, fact)
 		if !known {
 			return
@@ -43,11 +43,13 @@ func readPackageBlock(b *args.Block, q *facts.Query) factBlock {
 		state := facts.State{Yes: len(p.Versions) > 0 && p.Unfinished == "", No: len(p.Versions) == 0 && p.Unfinished == "", Text: cmp.Or(p.Unfinished, "not installed")}
 		if state.Yes {
 			state.Text = listed(p.Versions)
+		} else if state.No {
+			in.absent()
 		}
 		if in.state(state, installed.Value, "installed", "not installed") && version.Given() {
 			judgeVersions(in.about("version"), version.Value, p.Order, p.Versions...)
 		}
-	}}
+	})}
 }
 
 // judgeVersions holds if any of the versions fits.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -12,28 +13,33 @@ import (
 )
 
 func readPortBlock(b *args.Block, q *facts.Query) factBlock {
-	number := b.Port("number", "The port.").Required()
-	listening := b.Bool("listening", "Whether something must listen on it.").Default(true)
-	protocol := b.Choice("protocol", "A UDP socket listens if it has no peer.", "tcp", "udp").Default("tcp")
-	address := args.Parse(b.Word("address", "An IP address that a listener must be bound to. One on `::` that accepts IPv4 counts as on `0.0.0.0` too. "+
-		"With `listening = false`, no listener may accept connections there, so one on all addresses counts."), parseIP)
-	loopbackOnly := b.Bool("loopback_only", "Whether every listener must be on a loopback address, or at least one must not.")
+	number := b.Port("number", "The port number.").Required()
+	listening := b.Bool("listening", "Whether a program must listen on the port. With `false`, none may.").Default(true)
+	protocol := b.Choice("protocol", "The protocol. A UDP socket counts as listening unless it is connected to a peer.", "tcp", "udp").
+		Default("tcp")
+	address := args.Parse(b.Word("address", "The IP address that a listener must be bound to. For `0.0.0.0`, a listener on `::` that also "+
+		"accepts IPv4 counts too. With `listening = false`, no listener may accept connections at this address, "+
+		"so a listener on all addresses makes the check fail."), parseIP)
+	loopbackOnly := b.Bool("loopback_only", "With `true`, every listener must be bound to a loopback address or to the interface `lo`, "+
+		"so that other machines cannot reach it. With `false`, at least one listener must not be.")
 	needPresence(listening, loopbackOnly)
 
 	subject := fmt.Sprintf("port %d/%s", number.Value, protocol.Value)
 	if args.AllAbsent(address, loopbackOnly) {
 		fact := q.Listening(protocol.Value, number.Value)
-		return factBlock{subject, func(in judging) {
-			if listens, known := learn(in, fact); known {
-				in.judge(listens == listening.Value, describeListening(listening.Value), describeListening(listens))
+		return factBlock{subject, steady(activity(listening.Value), func(in judging) {
+			listens, known := learn(in, fact)
+			if !known {
+				return
 			}
-		}}
+			if !listens {
+				in.absent()
+			}
+			in.judge(listens == listening.Value, describeListening(listening.Value), describeListening(listens))
+		})}
 	}
-	p := portBlock{listening: listening.Value, address: address.Value, loopbackOnly: loopbackOnly, listeners: q.Listeners(protocol.Value, number.Value)}
-	if address.Value.Is4() && (address.Value.IsUnspecified() || !listening.Value) {
-		p.dualStack = q.DualStack(protocol.Value)
-	}
-	return factBlock{subject, p.judge}
+	p := portBlock{listening.Value, address.Value, loopbackOnly, q.Listeners(protocol.Value, number.Value)}
+	return factBlock{subject, steady(activity(listening.Value), p.judge)}
 }
 
 func parseIP(text string) (netip.Addr, error) {
@@ -57,17 +63,19 @@ type portBlock struct {
 	address      netip.Addr
 	loopbackOnly args.Arg[bool]
 	listeners    facts.Fact[[]facts.Listener]
-	dualStack    facts.Fact[facts.DualStack] // Nil unless a listener on :: could count for an IPv4 address.
 }
 
 func (p portBlock) judge(in judging) {
 	listeners, known := learn(in, p.listeners)
+	if known && len(listeners) == 0 {
+		in.absent()
+	}
 	if !known || p.listening && !in.judge(len(listeners) > 0, "listening", "not listening") {
 		return
 	}
 	var addresses []string
 	for _, listener := range listeners {
-		addresses = append(addresses, listener.Address.String())
+		addresses = append(addresses, listener.String())
 	}
 	slices.Sort(addresses)
 	got := listed(slices.Compact(addresses))
@@ -77,38 +85,37 @@ func (p portBlock) judge(in judging) {
 		if !p.listening {
 			want = "none that accepts " + want
 		}
-		if found, err := p.atAddress(in.answers, listeners); in.about("address").told(err) {
+		if found, doubt := p.atAddress(listeners); in.about("address").told(doubt) {
 			in.about("address").judge(found == p.listening, want, got)
 		}
 	}
 	if p.loopbackOnly.Given() {
-		exposed := slices.ContainsFunc(listeners, func(l facts.Listener) bool { return !l.Address.IsLoopback() })
-		want := "loopback addresses only"
-		if !p.loopbackOnly.Value {
-			want = "an address besides loopback"
-		}
-		in.about("loopback_only").judge(exposed != p.loopbackOnly.Value, want, got)
+		judgeExposure(in.about("loopback_only"), p.loopbackOnly.Value, listeners, got)
 	}
 }
 
-func (p portBlock) atAddress(answers *facts.Answers, listeners []facts.Listener) (found bool, doubt error) {
+func judgeExposure(in judging, loopbackOnly bool, listeners []facts.Listener, got string) {
+	exposed := slices.DeleteFunc(slices.Clone(listeners), func(l facts.Listener) bool { return !l.Exposed() })
+	switch {
+	case loopbackOnly:
+		in.judge(len(exposed) == 0, "loopback addresses only", got)
+	case len(exposed) > 0 && !slices.ContainsFunc(exposed, func(l facts.Listener) bool { return l.Doubt == nil }):
+		in.told(exposed[0].Doubt)
+	default:
+		in.judge(len(exposed) > 0, "an address besides loopback", got)
+	}
+}
+
+func (p portBlock) atAddress(listeners []facts.Listener) (found bool, doubt error) {
 	for _, listener := range listeners {
-		wildcard := listener.Address.IsUnspecified()
-		if listener.Address == p.address || !p.listening && wildcard && listener.Address.Is4() == p.address.Is4() {
+		// A listener on all addresses accepts any one of them, but is not bound to it.
+		wildcard := listener.Address.IsUnspecified() && (!p.listening || p.address.IsUnspecified())
+		switch {
+		case p.listening && !p.address.IsLoopback() && !listener.Exposed():
+		case listener.Address == p.address, wildcard && (listener.Address.Is4() == p.address.Is4() || listener.DualStack):
 			return true, nil
-		}
-		if p.dualStack == nil || !wildcard || listener.Address.Is4() {
-			continue
-		}
-		sockets, err := p.dualStack(answers)
-		if err == nil {
-			found, err = sockets.ServesIPv4(listener)
-		}
-		if found {
-			return true, nil
-		}
-		if err != nil {
-			doubt = err
+		case wildcard && listener.Address.Is6():
+			doubt = cmp.Or(doubt, listener.Doubt)
 		}
 	}
 	return false, doubt

@@ -29,7 +29,7 @@ func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
 		link = q.Interface(device.Value)
 	}
 	want := describeHop(facts.Route{Gateway: gateway.Value, Interface: device.Value})
-	return factBlock{named("route", destination.Value), func(in judging) {
+	return factBlock{named("route", destination.Value), steadyState(exists.Value, func(in judging) {
 		var out facts.Interface // Routes give its own name, where the block may give another.
 		if link != nil {
 			var err error
@@ -54,9 +54,11 @@ func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
 				}
 			}
 		}
-		state.Text = listed(hops)
+		if state.Text = listed(hops); state.No && state.Err == nil {
+			in.absent()
+		}
 		in.state(state, exists.Value, "one"+want, "none"+want)
-	}}
+	})}
 }
 
 func parseDestination(text string, gateway netip.Addr, exists bool) ([]netip.Prefix, error) {

@@ -60,7 +60,7 @@ func testSystemd(s system) {
 	a.fails(`service { name = "once"; running = false }`, "got active (exited)")
 	a.fails(`service { name = "looping" }`, "auto-restart")
 	a.fails(`service { name = "looping"; running = false }`, "auto-restart")
-	a.cannotTell(`service { name = "systemd-journald"; enabled = false }`, "static")
+	a.fails(`service { name = "systemd-journald"; enabled = false }`, "static, and started at boot by")
 	s.shell(`rm /etc/systemd/system/multi-user.target.wants/unlinked.service`)
 	a.check(`service { name = "unlinked"; enabled = true }`).DoesNotPass("daemon-reload")
 
@@ -134,7 +134,7 @@ func testUnitsStartedByOthers(s system) {
 		printf '[Unit]\nWants=pulled.service\n[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >puller.service
 		systemctl --no-reload enable ondemand.socket puller; systemctl start ondemand.socket unheard.socket puller`)
 	s.plain.cannotTell(`service { name = "ondemand"; running = false; enabled = false }`, "ondemand.socket")
-	s.plain.cannotTell(`service { name = "pulled"; enabled = false }`, "puller.service")
+	s.plain.fails(`service { name = "pulled"; enabled = false }`, "puller.service")
 	s.plain.fails(`service { name = "ondemand" }`, "inactive", `name = "ondemand.socket"`)
 	s.plain.holds(`service { name = "ondemand.socket"; enabled = true }`, `service { name = "unheard"; running = false; enabled = false }`)
 }

@@ -36,7 +36,7 @@ func readUserBlock(b *args.Block, q *facts.Query) factBlock {
 	if keys.Given() {
 		keyFile = q.AuthorizedKeys(name)
 	}
-	return factBlock{named("user", name), func(in judging) {
+	return factBlock{named("user", name), steadyState(exists.Value, func(in judging) {
 		user, found := find(in, account, exists.Value)
 		if !found {
 			return
@@ -55,7 +55,7 @@ func readUserBlock(b *args.Block, q *facts.Query) factBlock {
 		if keyFile != nil {
 			judgeAuthorizedKeys(in.about("authorized_keys"), keys.Value, keyFile)
 		}
-	}}
+	})}
 }
 
 // authorizedKey is a line of authorized_keys.

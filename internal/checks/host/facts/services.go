@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"time"
 )
 
 // State is an answer to a question of yes or no. Something that is on its way
@@ -20,10 +21,15 @@ func stateOf(yes bool, text string) State { return State{Yes: yes, No: !yes, Tex
 type Service struct {
 	Missing          bool
 	Running, Enabled State
-	// Exited marks a unit that systemd counts as active, though it runs nothing.
-	Exited bool
+	// Idle, if set, is the SubState of a unit that systemd counts as active, though it will do nothing more.
+	Idle string
 	// Trigger is the socket, timer or path unit, if any, that starts an inactive unit on demand.
 	Trigger string
+	// Instance tells one start of a running unit from the next.
+	Instance string
+	// Restarts is how often systemd has restarted it of its own accord. If that is not 0, Uptime is the time since.
+	Restarts int
+	Uptime   time.Duration
 	// Properties holds systemd's, and is nil under other init systems.
 	Properties map[string]string
 }
@@ -32,8 +38,13 @@ const noSuchService = "no such service"
 
 // Service asks systemd, OpenRC or a SysV init script, and the first also for
 // some properties. No name may hold a wildcard, slash, comma or white space.
-func (q *Query) Service(name string, properties []string) Fact[Service] {
-	return serviceTopic.ask(q, "", strings.Join(append([]string{name}, properties...), ","))
+// The answer's Enabled is to be used only with atBoot, which costs more.
+func (q *Query) Service(name string, atBoot bool, properties []string) Fact[Service] {
+	parts := append([]string{name}, properties...)
+	if atBoot {
+		parts = append(parts, bootProperties...)
+	}
+	return serviceTopic.ask(q, "", strings.Join(parts, ","))
 }
 
 func serviceName(key string) string {
@@ -52,7 +63,7 @@ var serviceTopic = topic[Service]{
 			names[i], properties = parts[0], append(properties, parts[1:]...)
 		}
 		slices.Sort(properties)
-		return append([]string{strings.Join(slices.Compact(properties), ",")}, names...)
+		return append([]string{strings.Join(slices.Compact(properties), ","), strings.Join(earlyTargets, " ")}, names...)
 	}},
 	read: func(r reply) ([]answer[Service], error) {
 		switch r.next().text {

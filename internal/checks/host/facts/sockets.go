@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/hex"
 	"net/netip"
@@ -14,7 +15,25 @@ import (
 // Listener is a TCP socket that listens, or a UDP socket that has no peer.
 type Listener struct {
 	Address netip.Addr
-	inode   string
+	// Device is the network interface that it is bound to, if any.
+	Device string
+	// DualStack says that a listener on "::" accepts IPv4 too.
+	DualStack bool
+	// Doubt, if set, says why Device and DualStack are not known.
+	Doubt error
+
+	inode string
+}
+
+// Exposed reports whether other machines may be able to reach it. That is certain only without a Doubt.
+func (l Listener) Exposed() bool { return !l.Address.IsLoopback() && l.Device != "lo" }
+
+// String writes the address as ss does.
+func (l Listener) String() string {
+	if l.Device == "" {
+		return l.Address.String()
+	}
+	return l.Address.String() + "%" + l.Device
 }
 
 // Listening reports whether there is a listener on a "tcp" or "udp" port.
@@ -28,26 +47,61 @@ func (q *Query) Listening(protocol string, port int) Fact[bool] {
 
 // Listeners returns those on a port.
 func (q *Query) Listeners(protocol string, port int) Fact[[]Listener] {
-	table, littleEndian := socketTopic.ask(q, protocol, ""), byteOrderTopic.ask(q, "", "")
-	return func(a *Answers) ([]Listener, error) {
-		swap, err := littleEndian(a)
-		if err != nil {
-			return nil, err
+	table := q.listenerTable(protocol)
+	return derive(table, func(table listenerTable) ([]Listener, error) { return table.on(port), nil })
+}
+
+// AllListeners returns those of a protocol, by port.
+func (q *Query) AllListeners(protocol string) Fact[map[int][]Listener] {
+	return derive(q.listenerTable(protocol), func(table listenerTable) (map[int][]Listener, error) {
+		byPort := make(map[int][]Listener, len(table.byPort))
+		for port := range table.byPort {
+			byPort[port] = table.on(port)
 		}
-		byPort, err := table(a)
-		listeners := slices.Clone(byPort[port])
-		for i, listener := range listeners {
-			bytes := listener.Address.AsSlice()
-			for word := range slices.Chunk(bytes, 4) {
-				if swap {
-					slices.Reverse(word)
-				}
-			}
-			address, _ := netip.AddrFromSlice(bytes)
-			listeners[i].Address = address.Unmap()
-		}
-		return listeners, err
+		return byPort, nil
+	})
+}
+
+type listenerTable struct {
+	byPort       map[int][]Listener
+	littleEndian bool
+	options      map[string]socketOptions // By inode.
+}
+
+func (q *Query) listenerTable(protocol string) Fact[listenerTable] {
+	byPort, littleEndian := socketTopic.ask(q, protocol, ""), byteOrderTopic.ask(q, "", "")
+	options := socketOptionsTopic.ask(q, protocol, "")
+	return func(a *Answers) (table listenerTable, _ error) {
+		var tableErr, orderErr, optionsErr error
+		table.byPort, tableErr = byPort(a)
+		table.littleEndian, orderErr = littleEndian(a)
+		table.options, optionsErr = options(a)
+		return table, cmp.Or(orderErr, tableErr, optionsErr)
 	}
+}
+
+var errNoSocketOptions = verdict.Advise("ss did not say whether the listener is bound to one interface, or accepts IPv4 on ::",
+	"Install iproute2 on the host.")
+
+func (t listenerTable) on(port int) []Listener {
+	listeners := slices.Clone(t.byPort[port])
+	for i := range listeners {
+		listener := &listeners[i]
+		bytes := listener.Address.AsSlice()
+		for word := range slices.Chunk(bytes, 4) {
+			if t.littleEndian {
+				slices.Reverse(word)
+			}
+		}
+		address, _ := netip.AddrFromSlice(bytes)
+		options, found := t.options[listener.inode]
+		listener.Address, listener.Device = address.Unmap(), options.device
+		listener.DualStack = address == netip.IPv6Unspecified() && options.v6only == "0"
+		if !found || address == netip.IPv6Unspecified() && options.v6only == "" {
+			listener.Doubt = errNoSocketOptions
+		}
+	}
+	return listeners
 }
 
 // socketsScript reads /proc, which has no table for IPv6 if the kernel has none.
@@ -82,7 +136,7 @@ func readSocketTable(r reply) ([]answer[map[int][]Listener], error) {
 		if !valid || err != nil {
 			return nil, unexpected("grep", line)
 		}
-		byPort[int(port)] = append(byPort[int(port)], Listener{address, fields[9]})
+		byPort[int(port)] = append(byPort[int(port)], Listener{Address: address, inode: fields[9]})
 	}
 	return only(byPort), nil
 }
@@ -126,35 +180,32 @@ var byteOrderTopic = topic[bool]{
 	},
 }
 
-// DualStack says which listeners on the IPv6 wildcard address accept IPv4 too.
-type DualStack struct{ byInode map[string]bool }
+// socketOptions is what ss tells of a socket, and /proc does not.
+type socketOptions struct{ device, v6only string }
 
-// ServesIPv4 reports whether a listener on "::" does.
-func (d DualStack) ServesIPv4(listener Listener) (bool, error) {
-	serves, found := d.byInode[listener.inode]
-	if !found {
-		return false, verdict.Advise("ss did not say whether the listener on :: accepts IPv4 too", "Install iproute2 on the host, or leave out address.")
-	}
-	return serves, nil
-}
-
-// DualStack asks ss, since /proc does not tell.
-func (q *Query) DualStack(protocol string) Fact[DualStack] {
-	return dualStackTopic.ask(q, protocol, "")
-}
-
-var dualStackTopic = topic[DualStack]{
-	source: source{function: "list_dual_stack", code: socketsScript},
-	read: func(r reply) ([]answer[DualStack], error) {
-		byInode, inode := map[string]bool{}, ""
-		for field := range strings.FieldsSeq(r.next().text) {
-			switch name, value, _ := strings.Cut(field, ":"); name {
-			case "ino":
-				inode = value
-			case "v6only":
-				byInode[inode] = value == "0"
+var socketOptionsTopic = topic[map[string]socketOptions]{
+	source: source{function: "list_socket_options", code: socketsScript},
+	read: func(r reply) ([]answer[map[string]socketOptions], error) {
+		byInode := map[string]socketOptions{}
+		for _, line := range r.next().lines() {
+			fields := strings.Fields(line)
+			if len(fields) < 5 {
+				continue
 			}
+			var inode string
+			var options socketOptions
+			_, deviceAndPort, _ := strings.Cut(fields[3], "%")
+			options.device, _, _ = strings.Cut(deviceAndPort, ":")
+			for _, field := range fields[5:] {
+				switch name, value, _ := strings.Cut(field, ":"); name {
+				case "ino":
+					inode = cmp.Or(inode, value)
+				case "v6only":
+					options.v6only = value
+				}
+			}
+			byInode[inode] = options
 		}
-		return only(DualStack{byInode}), nil
+		return only(byInode), nil
 	},
 }

@@ -7,4 +7,4 @@ list_listeners() {
 }
 list_tcp_ports() { [ -r /proc/net/tcp ] && ss -ltn 2>/dev/null; end || list_listeners tcp; }
 show_header() { head -c 6 /proc/self/exe; end; }
-list_dual_stack() { ss -6 -l -n -e "--$1"; end; }
+list_socket_options() { ss -l -n -e "--$1"; end; }

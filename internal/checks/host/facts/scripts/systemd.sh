@@ -1,6 +1,40 @@
 # shellcheck shell=sh
+# Shows the units, and then those that they lead to, round by round.
 show_units() {
-	properties=$1; shift
-	systemctl show --no-pager --all --property="$properties" -- "$@"; end
-	for link in /etc/systemd/system/* /etc/systemd/system/*.*/*; do [ -L "$link" ] && printf '%s\n' "$link"; done; end
+	properties=$1 seen=" $2 "; shift 2
+	case $properties in *UnitFileState*)
+		set -- "$@" default.target multi-user.target
+		for link in /etc/systemd/system/* /etc/systemd/system/*.*/* /run/systemd/system/*.*/* /run/systemd/generator*/*.*/* \
+			/lib/systemd/system/*.*/* /usr/lib/systemd/system/*.*/*; do
+			[ -L "$link" ] && ! [ -c "$link" ] && printf '%s\n' "$link"
+		done
+	esac; end
+	read -r self </proc/self/stat; printf %s "$self"; end
+	seen="$seen$* " further=$*
+	while [ "$further" ]; do
+		units=$(systemctl show --no-pager --all --property="$properties" -- "$@" 2>&1)
+		print_units $?; end || return
+		find_further_units
+		# shellcheck disable=SC2086 # Names hold no spaces or wildcards.
+		set -- $further
+	done
+}
+print_units() { printf '%s\n' "$units"; return "$1"; }
+find_further_units() {
+	further='' names='' usual=$IFS IFS='
+'
+	set -f
+	for line in $units; do
+		case $line in
+		Names=*) seen="$seen${line#*=} " ;;
+		Unit=* | WantedBy=* | RequiredBy=* | BoundBy=* | UpheldBy=*) names="$names ${line#*=}" ;;
+		TriggeredBy=*) case $properties in *UnitFileState*) names="$names ${line#*=}" ;; esac ;;
+		esac
+	done
+	IFS=$usual
+	for name in $names; do
+		case $name in \"*) name=${name#?}; name=$(printf %b "${name%?}") ;; esac
+		case $seen in *" $name "*) ;; *) seen="$seen$name " further="$further $name" ;; esac
+	done
+	set +f
 }
