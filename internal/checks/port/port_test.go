@@ -217,3 +217,37 @@ func TestALineWithNoEndGetsAdvice(t *testing.T) {
 	checktest.Once(t, "port", config+checktest.Setting("send", "PING")).CannotTell("Nothing is added to send")
 	checktest.Once(t, "port", config+checktest.Setting("send", "PING\r\n")).CannotTell().Withholds("Nothing is added")
 }
+
+func TestAResponseThatMayHaveBeenCutOffIsNotJudgedWhole(t *testing.T) {
+	t.Parallel()
+	bastion := lab.NewMachine(t)
+	route := bastion.StartSSHD().BastionBlock()
+	checktest.ServeRaw(bastion.Listen(80), func(conn net.Conn) {
+		fmt.Fprint(conn, "status: ok\n")
+		_ = conn.(*net.TCPConn).SetLinger(0) //nolint:forcetypeassert // The listener is TCP.
+	})
+	checktest.ServeRaw(bastion.Listen(81), func(conn net.Conn) { fmt.Fprint(conn, "status: ok\n") })
+	checktest.ServeRaw(bastion.Listen(82), func(conn net.Conn) { fmt.Fprint(conn, "status: ok\n"); checktest.Stall(conn) })
+	ask := func(port int, response, route string) checktest.Outcome {
+		t.Helper()
+		return checktest.Once(t, "port", fmt.Sprintf("host = %q\nresponse { %s }\n%s", bastion.HostPort(port), response, route))
+	}
+	const noError = `not_contains = ["ERR"]`
+	ask(80, noError, "").DoesNotPass("reset")
+	ask(80, noError, route).DoesNotPass()
+	ask(81, noError, "").Holds()
+	ask(81, noError, route).CannotTell("a reset looks like the end")
+	ask(81, `matches = ["^status: ok$"]`, route).Holds()
+	ask(81, `not_contains = ["ok"]`, route).Fails()
+	ask(82, noError, route).Holds()
+}
+
+func TestAWrongResponseSlowsTheDialsAndIsNotFishedPast(t *testing.T) {
+	t.Parallel()
+	var dials atomic.Int32
+	address := checktest.ServeRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) { fmt.Fprint(conn, []string{"new", "old"}[dials.Add(1)%2]) })
+	outcome := checktest.Run(t, "port", fmt.Sprintf("host = %q\nmax_attempts = 3\nresponse { equals = \"new\" }", address)).Fails(`got "old"`)
+	if pause := outcome.Hosts[0].Latest.Pause; pause < 750*time.Millisecond {
+		t.Errorf("the third pause is %s", pause)
+	}
+}

@@ -35,6 +35,13 @@ func (m *Machine) Reject(port int) *Rule {
 		m.arriving("udp", port)+" counter reject"))
 }
 
+// LimitConnections rejects TCP connections to a port beyond so many in a burst, or twice as many a minute, much as "ufw limit" does.
+func (m *Machine) LimitConnections(port, burst int) *Rule {
+	m.t.Helper()
+	limit := fmt.Sprintf(" tcp flags & (syn | ack) == syn limit rate over %d/minute burst %d packets counter reject", 2*burst, burst)
+	return m.addRule(chain("input", 0, m.arriving("tcp", port)+limit))
+}
+
 // Silence discards all TCP and UDP, in both directions and on open connections too. Address resolution goes on,
 // as it would behind a router, so that others see silence and not "no route to host".
 func (m *Machine) Silence() *Rule {
