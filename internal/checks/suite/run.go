@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
-
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/bundle"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/staging"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
@@ -176,7 +175,7 @@ func (s *hostRun) execute(ctx context.Context, machine transport.Machine, dir st
 		machine, env[agentVariable] = agent.Machine, agent.Socket
 	}
 	s.busy.Store(true)
-	attempt := command.Script(s.suite.command, path.Join(dir, copyName), env).Run(ctx, machine, s.suite.sudo)
+	attempt := command.Script(s.suite.script, path.Join(dir, copyName), env).Run(ctx, machine, s.suite.sudo)
 	status, finished := attempt.Observed["exit_code"]
 	s.busy.Store(!finished)
 	if finished && !attempt.Passed() {

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/bundle"
-
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command/shellscript"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/bundle"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
@@ -55,7 +55,7 @@ var targetVariable = regexp.MustCompile(`\b(` + sshConfigVariable + `|` + invent
 
 type suite struct {
 	files        suiteFiles
-	command      string
+	script       *shellscript.Script
 	environment  map[string]string
 	reports      reportPattern // Empty without junit_file.
 	sudo         shell.Sudo
@@ -68,7 +68,9 @@ type suite struct {
 
 func readSuite(s engine.Config, onward connection.Onward) *suite {
 	c := &suite{onward: onward, sudo: connection.ReadSudo(s.Block)}
-	c.command = command.ReadScript(s.Block, "The command that runs the tests. It is run by `/bin/sh -e` in the copy of `directory`, and must exit with 0.")
+	var text string
+	text, c.script = command.ReadScript(s.Block, "The command or script that runs the tests. `/bin/sh -e` runs it in the copy of `directory`. "+
+		"It must exit with 0, and a failure that it does not handle, such as that of `pytest` in `pytest | tee log`, fails the check.")
 	c.environment = command.ReadEnvironment(s.Block)
 	c.reports = args.Parse(s.Word("junit_file", "The JUnit XML report that the command writes, as a path within `directory`; `*` and `?` match several. "+
 		"Each attempt must then write one, and in each report a test must have run and none failed. Files that match are not sent, and are removed from the copy before each attempt. "+
@@ -85,7 +87,7 @@ func readSuite(s engine.Config, onward connection.Onward) *suite {
 	targets := inventory.ReadTargets(s.Block, fmt.Sprintf("A machine that the tests are told about: `%s` is the path of an OpenSSH configuration, `%s` that of an Ansible inventory, "+
 		"and `%s` holds the names, separated by spaces. The `ssh` block says how to log in to it.", sshConfigVariable, inventoryVariable, targetsVariable))
 	c.targets = targets.Value
-	if used := targetVariable.FindString(c.command); used != "" && targets.Absent() {
+	if used := targetVariable.FindString(text); used != "" && targets.Absent() {
 		targets.RejectAtApply("has no blocks, but command uses " + used + ", so there is nothing to check. To skip the check, use count or for_each.")
 	}
 	targets.Check(func([]inventory.TargetBlock) error {

@@ -36,10 +36,16 @@ type Command struct {
 	Input io.Reader
 	// An error from either writer ends the command. Nil discards.
 	Stdout, Stderr io.Writer
+	// Notes, if set, is given the short lines that the command writes to standard error
+	// after $_validate_marker_left$_validate_marker_right. They are no part of its output.
+	Notes func(string)
 }
 
-// NotFound is the status of a shell that did not find a program.
-const NotFound = 127
+// The statuses of a shell that could not run a program.
+const (
+	NotExecutable = 126
+	NotFound      = 127
+)
 
 // Sudo says whom to run as. The zero value means no sudo.
 type Sudo struct{ User, Password string }
@@ -184,8 +190,7 @@ func (r *run) readStderr() error {
 		case err != nil:
 			return err
 		case word == wordStart:
-			_, err = r.stderr.next(r.valve.guard(r.command.Stderr))
-			return err
+			return r.readCommandStderr()
 		case word == wordReady:
 			go r.send(r.script)
 		case word != wordPassword:
@@ -196,6 +201,18 @@ func (r *run) readStderr() error {
 		default:
 			passwordSent = true
 			r.send(r.sudo.Password + "\n")
+		}
+	}
+}
+
+func (r *run) readCommandStderr() error {
+	for {
+		word, err := r.stderr.next(r.valve.guard(r.command.Stderr))
+		if err != nil || word == wordEnd {
+			return err
+		}
+		if r.command.Notes != nil {
+			r.valve.do(func() { r.command.Notes(word) })
 		}
 	}
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"crypto/rand"
+	_ "embed"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,9 +11,10 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// The words that follow the marker before a command's output.
+// The words that follow the marker.
 const (
 	wordStart     = "start"
+	wordEnd       = "done" // Of standard error. Standard output ends with the status.
 	wordNoDir     = "no-directory"
 	wordNoProgram = "no-program"
 	wordReady     = "ready"    // sudo has let us in.
@@ -43,46 +45,12 @@ func commandLine(sudo Sudo, m marker) string {
 		m, wordPassword, shellescape.Quote(sudo.User), m, wordReady)
 }
 
-// findSession notes the process session if it is this run's alone. Otherwise it
-// may be the SSH server's, as with Dropbear, and the command gets one of its own.
-const findSession = `_validate_session=none _validate_setsid=
-if read -r _validate_stat 2>/dev/null </proc/self/stat; then
-	set -- ${_validate_stat##*) }
-	case $4 in
-	"$$" | "$_validate_leader") _validate_session=$4 ;;
-	*) _validate_setsid=$(command -v setsid) ;;
-	esac
-fi
-`
-
-// watchdog waits on the session's standard input. A line releases it. The end
-// of input means that we gave up or are gone, so it ends the shell, its
-// descendants and the orphans in their sessions. It runs under sudo if the
-// command does, which is why this is not left to SSH's signal request.
-const watchdog = `(
-trap '' HUP INT TERM PIPE
-read -r line && exit
-doomed=" $$ "
-read -r self line </proc/self/stat
-for signal in TERM KILL; do
-	grew=yes
-	while [ "$grew" ]; do
-		grew=
-		for file in /proc/[0-9]*/stat; do
-			read -r line <"$file" || continue
-			pid=${line%% *}
-			set -- ${line##*) }
-			case " $self$doomed" in *" $pid "*) continue ;; esac
-			case $doomed in *" $2 "* | *" $4 "*) ;; *) [ "$4" = "$_validate_session" ] || continue ;; esac
-			doomed="$doomed$pid " grew=yes
-		done
-	done
-	kill -$signal $doomed
-	kill -$signal -$$
-	[ $signal = KILL ] || sleep 1
-done
-) <&3 3<&- >/dev/null 2>&1 &
-`
+var (
+	//go:embed session.sh
+	sessionScript string
+	//go:embed watchdog.sh
+	watchdogScript string
+)
 
 // script returns what the shell reads. It is one compound command, so a script
 // that is cut short runs nothing. Values reach the command through builtins,
@@ -93,11 +61,11 @@ func script(command Command, sudo Sudo, m marker) string {
 	if sudo.User != "" {
 		s.WriteString("_validate_leader=$PPID\n")
 	}
-	s.WriteString(findSession)
+	s.WriteString(sessionScript)
 	input := "<&3 3<&- "
 	if command.Input == nil {
 		input = ""
-		s.WriteString(watchdog + "exec 3<&-\n")
+		s.WriteString(watchdogScript)
 	}
 
 	if command.Dir != "" {
@@ -105,6 +73,9 @@ func script(command Command, sudo Sudo, m marker) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
 		fmt.Fprintf(&s, "export %s\n", shellescape.Quote(name+"="+command.Env[name]))
+	}
+	if command.Notes != nil {
+		fmt.Fprintf(&s, "export _validate_marker_left=%s _validate_marker_right=%s\n", m[:8], m[8:])
 	}
 	program := QuotePath(command.Argv[0])
 	findProgram := "command -v " + program + " >/dev/null"
@@ -120,7 +91,7 @@ func script(command Command, sudo Sudo, m marker) string {
 		fmt.Fprintf(&s, "printf %%b %s 4>&- | ", shellescape.Quote(escaped))
 	}
 	fmt.Fprintf(&s, "(exec $_validate_setsid %s %s %s2>&4 4>&-)\n", program, shellescape.QuoteCommand(command.Argv[1:]), input)
-	fmt.Fprintf(&s, "%s\n%s >&4\nwait\nexit\n}\n", m.print(`"$?"`), m.print("end"))
+	fmt.Fprintf(&s, "%s\n%s >&4\nwait\nexit\n}\n", m.print(`"$?"`), m.print(wordEnd))
 	return s.String()
 }
 

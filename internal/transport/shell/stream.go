@@ -15,7 +15,7 @@ type stream struct {
 }
 
 func newStream(r io.Reader, m marker) *stream {
-	return &stream{reader: bufio.NewReaderSize(r, 16<<10), marker: []byte(m)}
+	return &stream{reader: bufio.NewReaderSize(r, 4<<10), marker: []byte(m)}
 }
 
 // next copies to w, as it arrives, all that precedes the next marker, and
@@ -81,6 +81,14 @@ func (v *valve) shut() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.closed = true
+}
+
+func (v *valve) do(action func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.closed {
+		action()
+	}
 }
 
 func (v *valve) guard(w io.Writer) io.Writer {
