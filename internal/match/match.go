@@ -4,7 +4,7 @@ package match
 import (
 	"errors"
 	"fmt"
-	"strings"
+	"io"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -70,9 +70,27 @@ func (m *Matcher) Monotone() bool {
 	return m.equals == nil && len(m.notContains)+len(m.matches)+len(m.notMatches)+len(m.json) == 0
 }
 
+// SatisfiedForGood reports whether a text satisfies the matcher, and would whatever were appended.
+func (m *Matcher) SatisfiedForGood(text string) bool {
+	findings, _ := m.judge(judgement{text: text, doubt: io.ErrUnexpectedEOF})
+	return verdict.AllHold(findings)
+}
+
+// Forbids reports whether a text holds something that not_contains or not_matches names.
+func (m *Matcher) Forbids(text string) bool {
+	if m.Empty() {
+		return false
+	}
+	findings, _ := (&Matcher{notContains: m.notContains, notMatches: m.notMatches}).Judge("", text)
+	return !verdict.AllHold(findings)
+}
+
 // QuotesUnjudged reports whether a message may quote a text that was cut short,
 // and so was not judged. It may not if json blocks were to pick from it.
-func (m *Matcher) QuotesUnjudged() bool { return m == nil || len(m.json) == 0 }
+func (m *Matcher) QuotesUnjudged() bool { return !m.ExpectsJSON() }
+
+// ExpectsJSON reports whether the matcher has json blocks.
+func (m *Matcher) ExpectsJSON() bool { return m != nil && len(m.json) > 0 }
 
 // Judge returns a finding for each assertion, and says whether a message may
 // quote the text: of JSON that json blocks judge, only what they select.
@@ -96,7 +114,7 @@ func (m *Matcher) JudgeOutput(attempt *verdict.Attempt, output verdict.Output) {
 // the text is whole could not be told, for the reason that doubt gives. A complete JSON
 // object or array, where json blocks expect one, is taken to be whole.
 func (m *Matcher) JudgeUnended(attempt *verdict.Attempt, output verdict.Output, doubt error) {
-	if !m.Empty() && len(m.json) > 0 && WholeJSON(output.Text) {
+	if doubt != nil && m.ExpectsJSON() && WholeJSON(output.Text) {
 		doubt = nil
 	}
 	output.Partial = output.Partial || doubt != nil
@@ -131,26 +149,25 @@ func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool)
 		})
 	}
 	if m.equals != nil {
-		j.equals(*m.equals)
+		j.add("equals", j.equals(*m.equals))
 	}
 	for i, want := range m.contains {
-		j.presence("contains", i, true, j.find(want), verdict.Quote(want))
+		j.add(fmt.Sprintf("contains[%d]", i), j.presence(j.find(want), verdict.Quote(want)))
 	}
 	for i, unwanted := range m.notContains {
-		j.presence("not_contains", i, false, j.find(unwanted), verdict.Quote(unwanted))
+		j.add(fmt.Sprintf("not_contains[%d]", i), j.absence(j.find(unwanted), unwanted, verdict.Quote(unwanted)))
 	}
 	if len(m.matches)+len(m.notMatches) > 0 {
 		lines := plainLines(j.text)
 		for i, p := range m.matches {
-			found := p.find(j.text, lines)
-			if found == seen && j.doubt != nil && !p.lasts(j.text) {
-				j.add(fmt.Sprintf("matches[%d]", i), verdict.Undecided("", j.doubt))
-				continue
+			finding := j.presence(p.find(j.text, lines), "a match of "+p.String())
+			if j.doubt != nil && !p.lasts(j.text) {
+				finding = j.ifWhole(finding)
 			}
-			j.presence("matches", i, true, found, "a match of "+p.String())
+			j.add(fmt.Sprintf("matches[%d]", i), finding)
 		}
 		for i, p := range m.notMatches {
-			j.presence("not_matches", i, false, p.find(j.text, lines), "match of "+p.String())
+			j.add(fmt.Sprintf("not_matches[%d]", i), j.absence(p.find(j.text, lines), p.source, "match of "+p.String()))
 		}
 	}
 	for i, finding := range ofJSON {
@@ -158,101 +175,3 @@ func (m *Matcher) judge(j judgement) (findings []verdict.Finding, quotable bool)
 	}
 	return j.findings, j.quotable
 }
-
-// judgement collects the findings about one text.
-type judgement struct {
-	subject, text string
-	withheld      bool
-	quotable      bool
-	doubt         error // If set, why the text may not be whole.
-	findings      []verdict.Finding
-}
-
-// ifWhole returns a finding that more text could spoil.
-func (j *judgement) ifWhole(finding verdict.Finding) verdict.Finding {
-	if finding.Outcome == verdict.Holds && j.doubt != nil {
-		return verdict.Undecided(finding.Subject, j.doubt)
-	}
-	return finding
-}
-
-func (j *judgement) add(position string, finding verdict.Finding) {
-	if j.withheld {
-		finding = verdict.Finding{Subject: j.subject + " " + position, Outcome: finding.Outcome, Hint: finding.Hint}
-	} else if finding.Subject == "" {
-		finding.Subject = j.subject
-	}
-	j.findings = append(j.findings, finding)
-}
-
-func (j *judgement) equals(want string) {
-	text := trimLineEnd(j.text)
-	// A heredoc or file() leaves a final line end on what is wanted, too.
-	if text == want || text == trimLineEnd(want) {
-		j.add("equals", j.ifWhole(verdict.Finding{Outcome: verdict.Holds}))
-		return
-	}
-	finding := verdict.Judge("", false, verdict.Quote(want), "a different text")
-	if j.quotable {
-		finding.Got = verdict.Quote(text)
-	}
-	if plainLines(j.text) == plainLines(want) {
-		finding.Hint = "The texts differ only in their line ends: one has CRLF where the other has LF."
-	}
-	j.add("equals", finding)
-}
-
-// sighting says whether a text holds what was looked for.
-type sighting uint8
-
-const (
-	unseen sighting = iota
-	seen
-	// seenButForLineEnds proves neither presence nor absence: a heredoc has the
-	// line ends of the file that it was saved in, whatever its author meant.
-	seenButForLineEnds
-)
-
-func (j *judgement) find(literal string) sighting {
-	switch {
-	case strings.Contains(j.text, literal):
-		return seen
-	case mayBeHeredoc(literal) && strings.Contains(withLF(j.text), withLF(literal)):
-		return seenButForLineEnds
-	}
-	return unseen
-}
-
-// mayBeHeredoc is false of line ends alone, which can only be meant as they are.
-func mayBeHeredoc(text string) bool {
-	return strings.Contains(text, "\n") && strings.TrimSpace(text) != ""
-}
-
-func (j *judgement) presence(argument string, index int, wanted bool, found sighting, what string) {
-	finding := verdict.Judge("", found == seen, what, "none")
-	switch {
-	case wanted:
-	case found == seenButForLineEnds:
-		finding = verdict.Undecided("", fmt.Errorf("%s[%d] is there, but with other line ends", argument, index))
-	default:
-		finding = j.ifWhole(verdict.Judge("", found == unseen, "no "+what, "one"))
-	}
-	if found == seenButForLineEnds {
-		finding.Hint = `The text has it, but for CRLF in place of LF or the reverse. A heredoc has the line ends of its file. ` +
-			`A pattern can spell them out, as "\\r\\n" or "\\r?\\n".`
-	}
-	j.add(fmt.Sprintf("%s[%d]", argument, index), finding)
-}
-
-func trimLineEnd(text string) string {
-	if rest, ok := strings.CutSuffix(text, "\n"); ok {
-		return strings.TrimSuffix(rest, "\r")
-	}
-	return text
-}
-
-// plainLines returns text as patterns see it. RE2's $ does not match before
-// CR, so on CRLF text not_matches would pass with the forbidden line present.
-func plainLines(text string) string { return withLF(trimLineEnd(text)) }
-
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

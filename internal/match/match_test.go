@@ -136,6 +136,33 @@ func TestWithheldFindingsGiveOnlyPositions(t *testing.T) {
 	}
 }
 
+func TestWithheldFindingsGiveLines(t *testing.T) {
+	for config, want := range map[string]string{
+		`not_contains = ["c"]`:  "found on line 3",
+		`not_matches = ["^b$"]`: "found on line 2",
+		`contains = ["z"]`:      "not found",
+		`equals = "a\nb\nx"`:    "differs from line 3",
+	} {
+		matcher, _ := read(t, config)
+		if got := matcher.JudgeWithheld("content", "a\r\nb\r\nc\r\n")[0]; got.Reason != want || got.Outcome != verdict.Fails {
+			t.Errorf("%s: want %q, got %+v", config, want, got)
+		}
+	}
+}
+
+func TestTextThatIsNotUTF8ProvesNoOtherLettersAbsent(t *testing.T) {
+	for config, want := range map[string]verdict.Outcome{
+		`not_contains = ["verfügbar"]`: verdict.CannotTell,
+		`not_matches = ["verfügbar"]`:  verdict.CannotTell,
+		`not_contains = ["error"]`:     verdict.Holds,
+	} {
+		matcher, _ := read(t, config)
+		if findings, _ := matcher.Judge("body", "nicht verf\xfcgbar"); findings[0].Outcome != want {
+			t.Errorf("%s: want %v, got %+v", config, want, findings[0])
+		}
+	}
+}
+
 func TestBadMatchersAreRejected(t *testing.T) {
 	for config, want := range map[string]string{
 		``:                                        "asserts nothing",

@@ -41,13 +41,15 @@ func (p pattern) match(text, lines string) bool {
 }
 
 func (p pattern) find(text, lines string) sighting {
-	switch {
-	case p.match(text, lines):
-		return seen
-	case p.withLF != nil && p.withLF.MatchString(withLF(text)):
-		return seenButForLineEnds
+	if at := p.compiled.FindStringIndex(lines); at != nil {
+		return sightingAt(lines, at[0])
 	}
-	return unseen
+	if p.seesEnds {
+		if at := p.compiled.FindStringIndex(text); at != nil {
+			return sightingAt(text, at[0])
+		}
+	}
+	return sighting{butForLineEnds: p.withLF != nil && p.withLF.MatchString(withLF(text))}
 }
 
 // CompilePattern compiles a pattern in which ^ and $ work per line. Errors continue an argument's name.

@@ -2,7 +2,6 @@ package http
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,36 +17,62 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection/tlsclient"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 const maxRedirects = 10
 
-// send makes the request once. Only the gate retries: a retry hidden here would
+// client makes one request and follows its redirects. It sends each on a connection
+// of its own, and decides for each where it goes and what it may carry.
+type client struct {
+	*session
+	request request
+	sign    func(*http.Request) error // Nil for none.
+
+	plan dialPlan // Of the latest connection.
+	wire *wire
+}
+
+// fetch makes the request once. Only the gate retries: a retry hidden here would
 // mask a service that flaps.
-func (r httpRequest) send(ctx context.Context, at engine.Site) (*http.Response, error) {
-	var body io.Reader
-	if r.body != "" {
-		body = strings.NewReader(r.body)
+func (c *client) fetch(ctx context.Context, want expectation) (*response, error) {
+	ctx, closeConnections := context.WithCancel(ctx)
+	defer closeConnections()
+	var content io.Reader
+	if c.request.body != "" {
+		content = strings.NewReader(c.request.body)
 	}
-	request, err := http.NewRequestWithContext(ctx, r.method, r.url.String(), body)
+	first, err := http.NewRequestWithContext(ctx, c.request.method, c.request.url.String(), content)
 	if err != nil {
 		return nil, err
 	}
-	client := retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: httpExchange{r, ctx, at}, CheckRedirect: r.checkRedirect},
+	once := retryablehttp.Client{
+		HTTPClient:   &http.Client{Transport: c, CheckRedirect: c.checkRedirect},
 		CheckRetry:   func(context.Context, *http.Response, error) (bool, error) { return false, nil },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-	return client.Do(&retryablehttp.Request{Request: request})
+	began := time.Now()
+	last, err := once.Do(&retryablehttp.Request{Request: first})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = last.Body.Close() }()
+
+	answer := &response{status: last.StatusCode, header: last.Header, retryAfter: retryablehttp.DefaultBackoff(0, 0, 0, last)}
+	if last.StatusCode/100 == 3 {
+		answer.redirect, _ = last.Location() // One that is missing or broken is not shown.
+	}
+	if answer.body, err = readBody(last, want, c.wire); err != nil {
+		answer.bodyErr = transport.Plain(ctx, err)
+	}
+	answer.took = c.dialTime + time.Since(began)
+	return answer, nil
 }
 
-func (r httpRequest) checkRedirect(_ *http.Request, via []*http.Request) error {
+func (c *client) checkRedirect(_ *http.Request, via []*http.Request) error {
 	switch {
-	case !r.followRedirects:
+	case !c.request.followRedirects:
 		return http.ErrUseLastResponse
 	case len(via) > maxRedirects:
 		return fmt.Errorf("more than %d redirects", maxRedirects)
@@ -54,78 +80,124 @@ func (r httpRequest) checkRedirect(_ *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// httpExchange sends each request of an attempt on a connection of its own, and
-// decides for each what it may carry. It speaks HTTP/1.1, since Go's HTTP/2
-// client retries by itself.
-type httpExchange struct {
-	httpRequest
-	attempt context.Context
-	at      engine.Site
-}
-
-func (e httpExchange) RoundTrip(request *http.Request) (*http.Response, error) {
-	hop, err := parseURL((&url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host}).String())
+func (c *client) RoundTrip(next *http.Request) (*http.Response, error) {
+	hop, err := parseURL((&url.URL{Scheme: next.URL.Scheme, Host: next.URL.Host}).String())
 	if err != nil {
 		return nil, errors.New("redirected to something that is not an http or https URL")
 	}
-	// A server that is sent a Host header redirects to that name, and means itself.
-	virtual, _ := transport.ParseAddress(e.headers.Get("Host"))
-	sameHost := hop.address.Host == e.address.Host || hop.address.Host == virtual.Host
-	sameOrigin := sameHost && hop.url.Scheme == e.url.Scheme && hop.address.Port == e.address.Port
-
-	request = request.Clone(request.Context())
-	// Starting afresh drops the Referer, which would carry the query's values.
-	request.Header = http.Header{"User-Agent": {engine.UserAgent}}
-	maps.Copy(request.Header, e.headers)
-	security, to := tlsclient.Config{Roots: e.tls.Roots, Insecure: e.tls.Insecure}, hop.address
-	request.Host = request.URL.Host
-	if sameHost {
-		security, to.Host = e.tls, e.at.Address.Host
+	if c.plan, err = c.planFor(hop); err != nil {
+		return nil, err
 	}
-	if sameOrigin {
-		maps.Copy(request.Header, e.secretHeaders)
-		request.Host, to = cmp.Or(request.Header.Get("Host"), request.Host), e.at.Address
+	next = next.Clone(next.Context())
+	if err := c.setHeaders(next, c.request.sameOrigin(hop)); err != nil {
+		return nil, err
+	}
+	// Cookies belong to the name that the server is told.
+	site := &url.URL{Scheme: next.URL.Scheme, Host: next.Host, Path: next.URL.Path}
+	c.addCookies(next, site)
+	if c.request.webSocket {
+		offerWebSocket(next.Header)
 	}
 
-	plan := dialPlan{from: e.at.Machine, to: to}
+	c.wire = new(wire)
+	answer, err := c.plan.exchange(next, c.wire)
+	if err != nil {
+		return nil, err
+	}
+	if cookies := answer.Cookies(); len(cookies) > 0 {
+		c.cookies = append(c.cookies, receivedCookies{site, cookies})
+	}
+	if c.request.webSocket && answer.StatusCode == http.StatusSwitchingProtocols {
+		if err := verifyWebSocket(next.Header, answer.Header); err != nil {
+			_ = answer.Body.Close()
+			return nil, err
+		}
+	}
+	return answer, nil
+}
+
+// setHeaders starts afresh, which drops the Referer: it would carry the query's values.
+func (c *client) setHeaders(next *http.Request, sameOrigin bool) error {
+	hasBody := next.Body != nil && next.Body != http.NoBody
+	next.Header, next.Host = http.Header{"User-Agent": {engine.UserAgent}, "Accept": {"*/*"}}, next.URL.Host
+	if contentType := c.request.bodyFormat.contentType(); hasBody && contentType != "" {
+		next.Header.Set("Content-Type", contentType)
+	}
+	maps.Copy(next.Header, c.request.headers.Clone())
+	if !sameOrigin {
+		if hasBody && c.request.secretBody || c.repeatsCapturedValue(next.URL) {
+			return verdict.Advise("redirected to another origin, to which a secret body or a captured value is never sent",
+				"If that server should get it, put its address in url.")
+		}
+		return nil
+	}
+	maps.Copy(next.Header, c.request.secretHeaders.Clone())
+	next.Host = cmp.Or(next.Header.Get("Host"), next.Host)
+	if c.sign != nil {
+		return c.sign(next)
+	}
+	return nil
+}
+
+func (c *client) repeatsCapturedValue(to *url.URL) bool {
+	written := strings.Join(append(spellings(to.RawQuery), to.Host, to.Path), "\n")
+	return slices.ContainsFunc(c.request.filledIn, func(value string) bool {
+		return len(value) >= minMasked && (strings.Contains(written, value) || strings.Contains(written, queryEscape(value)))
+	})
+}
+
+func (c *client) addCookies(next *http.Request, site *url.URL) {
+	for _, cookie := range c.cookiesFor(site) {
+		if _, err := next.Cookie(cookie.Name); err == nil {
+			continue // The user's own comes first.
+		}
+		next.AddCookie(cookie)
+		if worthMasking(cookie.Name, cookie.Value) {
+			c.conceal(cookie.Value)
+		}
+	}
+}
+
+// planFor says how to reach a URL. The check's own origin is always its target.
+func (c *client) planFor(hop location) (plan dialPlan, err error) {
+	own := &c.check.request
+	plan = dialPlan{from: c.at.Machine, network: "tcp", to: hop.address, version: c.request.version}
+	plan.offersVersion2 = plan.version != version1 && !c.request.needsVersion1()
+	replaced := c.check.hostReplaced
+	switch {
+	case own.sameOrigin(hop) && c.check.socket != "":
+		plan.network, plan.to = "unix", transport.Address{Host: c.check.socket}
+	case own.sameOrigin(hop):
+		plan.to = c.at.Address
+	case own.sameHost(hop) && own.sameOrigin(c.request.location):
+		plan.to.Host = c.at.Address.Host // As from http to https.
+	default:
+		replaced = false
+	}
 	if hop.url.Scheme == "https" {
-		plan.security = security.For(hop.address.Host)
+		plan.security, plan.serverName = new(c.securityFor(hop)), hop.address.Host
 	}
-	if e.useProxy {
-		if plan.proxy, err = environmentProxy(request.URL); err != nil {
-			return nil, errors.New("the proxy that the environment names is not a valid URL")
-		}
+	if c.at.Machine.Abilities().Local && !replaced && !c.check.onHost {
+		plan.proxy, err = environmentProxy(&hop.url)
 	}
-	return plan.exchange(e.attempt, request)
+	return plan, err
 }
 
-// readBody reads the whole body, since a response that breaks off is no pass.
-// It keeps all of one that is examined, and of any other enough to store.
-func readBody(response *http.Response, matcher *match.Matcher) (string, error) {
-	var body io.Reader = response.Body
-	switch encoding := strings.ToLower(strings.Join(response.Header.Values("Content-Encoding"), ", ")); {
-	case encoding == "" || encoding == "identity" || response.Body == http.NoBody:
-	case encoding == "gzip":
-		unpacked, err := gzip.NewReader(body)
-		if err != nil {
-			return "", fmt.Errorf("not the gzip that it claims to be: %w", err)
-		}
-		body = unpacked
-	case !matcher.Empty():
-		return "", verdict.Advise("compressed with something other than gzip", "Leave Accept-Encoding out of headers.")
+// securityFor returns the request's own tls block, or else the check's. Its name and
+// client certificate are only for the host that it was written for.
+func (c *client) securityFor(hop location) tlsclient.Config {
+	owner := &c.request
+	if owner.tls == nil {
+		owner = &c.check.request
 	}
-	text := &shell.Capture{Limit: match.MaxText}
-	if matcher.Empty() {
-		text.Limit = 2 * engine.MaxStored
+	switch {
+	case owner.tls == nil:
+		return tlsclient.Config{}
+	case owner.sameHost(hop):
+		return *owner.tls
 	}
-	size, err := io.Copy(text, io.LimitReader(body, match.MaxText+1))
-	if size > match.MaxText {
-		return "", &verdict.Advice{Err: match.ErrTooLong, Hint: `For a large file, use method = "HEAD" or a Range header.`}
-	}
-	return text.Text(), err
-}
-
-// retryAfter returns the pause that a 429 or 503 response asks for.
-func retryAfter(response *http.Response) time.Duration {
-	return retryablehttp.DefaultBackoff(0, 0, 0, response)
+	security := owner.tls.ForOtherHosts()
+	// A step's password does not go unverified because the check's own server does.
+	security.Insecure = security.Insecure && c.request.tls != nil
+	return security
 }

@@ -1,14 +1,11 @@
 package http
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
-	"net/textproto"
 	"net/url"
 	"strings"
 
@@ -19,109 +16,154 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
+const maxHeaderBytes = 1 << 20
+
 // dialPlan is how one request reaches its server.
 type dialPlan struct {
-	from     transport.Dialer
-	to       transport.Address
-	proxy    *url.URL    // Nil for none.
-	security *tls.Config // Nil for none.
+	from           transport.Dialer
+	network        string
+	to             transport.Address
+	proxy          *url.URL          // Nil for none.
+	security       *tlsclient.Config // Nil for none.
+	serverName     string
+	version        string // The one that must be used, if any.
+	offersVersion2 bool
 }
 
 func environmentProxy(requested *url.URL) (*url.URL, error) {
 	proxy, err := httpproxy.FromEnvironment().ProxyFunc()(requested)
-	if proxy == nil {
-		return nil, err
+	if proxy != nil {
+		proxy, err = transport.ParseProxyURL(proxy.String())
 	}
-	return transport.ParseProxyURL(proxy.String())
+	if err != nil {
+		return nil, verdict.GiveUp("the proxy that the environment names is not a valid URL", proxyHint)
+	}
+	return proxy, nil
 }
 
-// exchange sends a request on a connection of its own. The response has its
-// headers as they were sent: Go's client takes out some that it acts on, and
-// makes up a Cache-Control from Pragma.
-func (p dialPlan) exchange(ctx context.Context, request *http.Request) (*http.Response, error) {
-	heard := &overheardConn{}
-	dial := func(context.Context, string, string) (_ net.Conn, err error) {
-		if heard.Conn, err = p.connect(ctx); err != nil {
-			return nil, err
-		}
-		return heard, nil
+const proxyHint = "The proxy comes from HTTPS_PROXY or HTTP_PROXY. NO_PROXY exempts a host."
+
+func (p dialPlan) logsInToProxy() bool { return p.proxy != nil && p.proxy.User != nil }
+
+// exchange sends a request on a connection of its own, which closes when the
+// request's context ends.
+func (p dialPlan) exchange(request *http.Request, w *wire) (*http.Response, error) {
+	ctx := request.Context()
+	conn, version, err := p.connect(ctx, w)
+	switch {
+	case err != nil:
+		return nil, p.explain(ctx, err)
+	case p.version == version2 && version != version2:
+		return nil, p.wrongVersion(version)
 	}
-	// Go's own compression would hide Content-Encoding and Content-Length from header blocks.
-	client := &http.Transport{DialContext: dial, DialTLSContext: dial, DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 1 << 20}
-	if p.handsOver() {
-		client.Proxy = http.ProxyURL(p.proxy)
-	}
-	response, err := client.RoundTrip(request)
+	w.Conn = conn
+	response, err := p.roundTrip(request, w, version)
 	if err != nil {
+		if spoken := w.spokenVersion(); spoken != "" && spoken != version {
+			return nil, p.wrongVersion(spoken)
+		}
+		// With TLS 1.3, a client certificate is refused only now, and HTTP/2 words that in its own way.
+		if alert := w.readFailure(); alert != nil && tlsclient.IsFailure(alert) {
+			err = alert
+		}
 		return nil, p.explain(ctx, err)
 	}
-	if response.Header, err = heard.header(response.StatusCode); err != nil {
+	heard := w.stopRecording()
+	switch {
+	case version == version2:
+	case p.version == version1 && response.ProtoMinor != 1:
+		err = p.wrongVersion(strings.TrimPrefix(response.Proto, "HTTP/"))
+	default:
+		response.Header, err = headerAsSent(heard, response.StatusCode)
+	}
+	if err != nil {
 		_ = response.Body.Close()
 		return nil, err
 	}
 	return response, nil
 }
 
-// handsOver reports whether a proxy is given the request itself, and not asked for a tunnel.
-func (p dialPlan) handsOver() bool {
-	return p.proxy != nil && p.security == nil && strings.HasPrefix(p.proxy.Scheme, "http")
+// roundTrip speaks on a connection that is ready. It does without Go's pool, which retries by itself.
+func (p dialPlan) roundTrip(request *http.Request, conn net.Conn, version string) (*http.Response, error) {
+	client := &http.Transport{
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaderBytes, Protocols: new(http.Protocols),
+		DisableCompression: true, // It would hide Content-Encoding and Content-Length from header blocks.
+	}
+	client.Protocols.SetHTTP1(version == version1)
+	client.Protocols.SetUnencryptedHTTP2(version == version2)
+	if p.handsOver() {
+		client.Proxy = http.ProxyURL(&url.URL{Scheme: "http", User: p.proxy.User, Host: p.proxy.Host})
+	}
+	speaker, err := client.NewClientConn(request.Context(), "http", "connected:80")
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(request.Context(), func() { _ = speaker.Close() })
+	return speaker.RoundTrip(request)
 }
 
-// connect returns the connection on which HTTP is spoken. It closes when ctx ends.
-func (p dialPlan) connect(ctx context.Context) (_ net.Conn, err error) {
+func (p dialPlan) wrongVersion(spoken string) error {
+	if p.version == "" {
+		return verdict.Advise("the port speaks only HTTP/2", `Set http_version = "2".`)
+	}
+	return &protocolError{verdict.Judge("HTTP version", false, p.version, spoken)}
+}
+
+// handsOver reports whether a proxy is given the request itself, and not asked for a tunnel.
+func (p dialPlan) handsOver() bool {
+	return p.proxy != nil && p.security == nil && p.version != version2 && strings.HasPrefix(p.proxy.Scheme, "http")
+}
+
+// connect returns the connection on which HTTP is spoken, and the version. It closes when ctx ends.
+func (p dialPlan) connect(ctx context.Context, w *wire) (_ net.Conn, version string, err error) {
 	var conn net.Conn
 	switch {
 	case p.proxy == nil:
-		conn, err = p.from.Dial(ctx, "tcp", p.to)
+		conn, err = p.from.Dial(ctx, p.network, p.to)
 	case p.handsOver():
 		conn, err = transport.DialProxy(ctx, p.proxy)
 	default:
 		conn, err = transport.DialThrough(ctx, p.proxy, p.to)
 	}
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if p.security == nil {
-		return conn, nil
+	// A proxy, like a bastion, may pass a reset on as an orderly end.
+	watched := w.watchEnd(conn, p.proxy == nil && p.from.Abilities().SeesResets, p.security != nil)
+	switch {
+	case p.security != nil:
+		return p.secure(ctx, watched)
+	case p.version == version2:
+		return watched, version2, nil
 	}
-	secured := tls.Client(conn, p.security)
-	return secured, secured.HandshakeContext(ctx)
+	return watched, version1, nil
+}
+
+func (p dialPlan) secure(ctx context.Context, conn net.Conn) (_ net.Conn, version string, err error) {
+	config := p.security.For(p.serverName)
+	config.NextProtos = []string{"http/1.1"}
+	if p.offersVersion2 {
+		config.NextProtos = []string{"h2", "http/1.1"}
+	}
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		return nil, "", p.security.Explain(p.serverName, err)
+	}
+	if secured.ConnectionState().NegotiatedProtocol == "h2" {
+		return secured, version2, nil
+	}
+	return secured, version1, nil
 }
 
 func (p dialPlan) explain(ctx context.Context, err error) error {
-	if _, isTLS := tlsclient.Failure(err); isTLS || p.proxy == nil {
+	if p.proxy == nil || tlsclient.IsFailure(err) {
 		return err
 	}
 	return &verdict.Advice{
-		Err:  fmt.Errorf("through proxy %s: %w", p.proxy.Host, transport.Plain(ctx, err)),
-		Hint: "The proxy comes from HTTPS_PROXY or HTTP_PROXY. NO_PROXY exempts a host.",
-	}
-}
-
-// overheardConn keeps what is read from it until header is called.
-type overheardConn struct {
-	net.Conn
-	beginning bytes.Buffer
-	done      bool
-}
-
-func (c *overheardConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if !c.done {
-		c.beginning.Write(p[:n])
-	}
-	return n, err
-}
-
-// header returns that of the response with a status, after any interim ones.
-func (c *overheardConn) header(status int) (http.Header, error) {
-	c.done = true
-	for reader := textproto.NewReader(bufio.NewReader(&c.beginning)); ; {
-		line, _ := reader.ReadLine() // At the end, the next read fails too.
-		header, err := reader.ReadMIMEHeader()
-		if words := strings.Fields(line); err != nil || len(words) > 1 && words[1] == fmt.Sprintf("%03d", status) {
-			return http.Header(header), err
-		}
+		Err:    fmt.Errorf("through proxy %s: %w", p.proxy.Host, transport.Plain(ctx, err)),
+		Hint:   proxyHint,
+		Denied: p.logsInToProxy() && (strings.Contains(err.Error(), "answered 407") || strings.Contains(err.Error(), "authentication failed")),
 	}
 }

@@ -72,7 +72,8 @@ func TestHTTPAssertions(t *testing.T) {
 	if o := get("/", "store_output = true"); !strings.Contains(o.Observed("body"), "unselected") {
 		t.Errorf("body is %s", o.Observed("body"))
 	}
-	get("/down", statusOK).Fails("status want 2xx got 503").Withholds("unselected")
+	get("/down", statusOK).Fails("status want 2xx got 503", "unselected")
+	get("/down", "status_codes = [503]", strings.Replace(statusOK, "ok", "up", 1)).Fails(`got "ok"`).Withholds("unselected")
 	get("/down").Fails("body:", "unselected")
 	get("/down", "sensitive = true", `body { equals = "wanted" }`).Fails("status does not hold").Withholds("503", "wanted", "unselected")
 	get("/down", "status_codes = [401, 503]").Holds()
@@ -250,7 +251,7 @@ func TestHTTPThroughTheEnvironmentsProxy(t *testing.T) {
 		case err != nil || request.Header.Get("Proxy-Authorization") != "Basic dTpw" || !strings.HasPrefix(request.Host, "app.test"):
 			fmt.Fprint(conn, "HTTP/1.1 403 Forbidden\r\n\r\n")
 		case request.Method != http.MethodConnect:
-			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\n", request.RequestURI)
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: ", len(request.RequestURI), "\r\n\r\n", request.RequestURI)
 		default:
 			if far, err := net.Dial("tcp", origin.Listener.Addr().String()); err == nil {
 				defer far.Close()
@@ -265,7 +266,7 @@ func TestHTTPThroughTheEnvironmentsProxy(t *testing.T) {
 	const secure, noVia = "url = \"https://app.test\"\n", "header {\nname = \"Via\"\nexists = false\n}\nbody { equals = \"origin\" }\n"
 	checktest.Once(t, "http", "url = \"http://app.test/a\"\nbody { equals = \"http://app.test/a\" }").Holds()
 	checktest.Once(t, "http", secure+noVia+root.TLSBlock()).Holds()
-	checktest.Once(t, "http", secure).Fails("not signed by a trusted authority")
+	checktest.Once(t, "http", secure).Fails("certificate chain", "is not a trusted root")
 	checktest.Once(t, "http", "url = \"https://other.test\"\nstatus_codes = [403]").CannotTell("through proxy "+proxy, "403", "NO_PROXY")
 	checktest.Once(t, "http", fmt.Sprintf("url = \"https://other.test\"\nhost = %q\ntls { insecure = true }", origin.Listener.Addr())).Holds()
 }

@@ -1,0 +1,104 @@
+package http
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
+)
+
+// What is masked of a request, in case a server echoes it.
+
+const (
+	// minMasked is the length below which a value is found in any text.
+	minMasked = 4
+	// minToken is the length from which even a plain word in a query is masked.
+	minToken = 8
+)
+
+func worthMasking(name, value string) bool {
+	return usertext.WorthMasking(value) || usertext.SuggestsCredential(name) && len(value) >= minMasked
+}
+
+// spellings returns a part of a query as it was written, and as servers decode it.
+func spellings(raw string) []string {
+	inPath, _ := url.PathUnescape(raw)
+	inQuery, _ := url.QueryUnescape(raw)
+	return []string{raw, inPath, inQuery}
+}
+
+// queryValues returns the values of a query or a form. Some servers also split them at semicolons.
+func queryValues(query string) (values []string) {
+	pairs := slices.Concat(strings.Split(query, "&"), strings.FieldsFunc(query, func(r rune) bool { return r == '&' || r == ';' }))
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		if strings.Trim(value, "=") == "" {
+			key, value = "", pair
+		}
+		for _, spelling := range spellings(value) {
+			switch {
+			case len(spelling) >= minToken || worthMasking(key, spelling):
+				values = append(values, spelling)
+			case key != "" && spelling != "":
+				// A short value is known by the end of its key. A whole long key would count as a secret by itself.
+				values = append(values, key[max(0, len(key)-minToken+1):]+"="+spelling)
+			}
+		}
+	}
+	return values
+}
+
+func queryHasCredential(query string) bool {
+	return slices.ContainsFunc(strings.Split(query, "&"), func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return usertext.SuggestsCredential(key)
+	})
+}
+
+// addressingHeaders hold names that messages must be able to show.
+var addressingHeaders = []string{"Host", "Origin", "X-Forwarded-Host", "X-Amz-Target"}
+
+func headerValues(headers http.Header) (values []string) {
+	for name := range headers {
+		if value := headers.Get(name); usertext.WorthMasking(value) && !slices.Contains(addressingHeaders, name) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// bodyValues returns the fields of a JSON or form body, which may be echoed one by one, or else the whole body.
+func bodyValues(body string, format bodyFormat) []string {
+	if document, err := match.Decode(body); format == jsonBody && err == nil {
+		return jsonValues("", document)
+	}
+	switch {
+	case format == formBody:
+		return queryValues(strings.TrimSpace(body))
+	case usertext.WorthMasking(body):
+		return []string{body}
+	}
+	return nil
+}
+
+func jsonValues(name string, value match.Value) (values []string) {
+	switch value := value.(type) {
+	case map[string]match.Value:
+		for name, member := range value {
+			values = append(values, jsonValues(name, member)...)
+		}
+	case []match.Value:
+		for _, item := range value {
+			values = append(values, jsonValues(name, item)...)
+		}
+	case string, json.Number:
+		if text := match.Text(value); worthMasking(name, text) {
+			values = append(values, text)
+		}
+	}
+	return values
+}
