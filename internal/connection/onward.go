@@ -48,5 +48,5 @@ func (o Onward) From(host Target) Onward {
 	return Onward{Bastions: o.Bastions[host.bastion:], Login: o.Login}
 }
 
-// Hops returns the bastions, and then the login.
+// Hops returns the bastions, and then the login, which lacks the address.
 func (o Onward) Hops() []ssh.Hop { return append(slices.Clip(o.Bastions), o.Login) }

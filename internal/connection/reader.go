@@ -19,9 +19,10 @@ type Reader struct {
 // NewReader reads the route from the machine that runs Terraform to the last bastion.
 func NewReader(b *args.Block, defaults Defaults) Reader {
 	r := Reader{Block: b, defaults: defaults}
-	r.ownBastions = readBastions(b, inCheck, "Jump hosts, in order from the machine that runs Terraform. They replace the provider's whole chain. "+
-		"What a block leaves unset comes from the provider's `ssh` block. Network checks are dialled, and their names resolved, from the last one.")
-	r.direct = b.Bool("direct", "Ignores the provider's bastions.").Default(false)
+	r.ownBastions = readBastions(b, inCheck, "A jump host. List several in order, starting from the machine that runs Terraform. "+
+		"These blocks replace all of the provider's bastions, and take the arguments that they leave unset from the provider's `ssh` block. "+
+		"A network check connects, and resolves names, from the last bastion.")
+	r.direct = b.Bool("direct", "Connects without the bastions of the provider block.").Default(false)
 	if r.direct.Value {
 		args.Forbid("with direct = true", r.ownBastions)
 		return r
@@ -60,7 +61,8 @@ func (r Reader) InheritsBastion() bool {
 func (r Reader) hostLogin(own sshSettings) ssh.Hop {
 	r.needDefaults()
 	if r.HasBastion() {
-		args.Forbid("behind a bastion, since a proxy carries only the first hop. Move it to the first bastion block", own.proxyCommand, own.proxyURL)
+		args.Forbid("behind a bastion, since a proxy carries only the first hop. Move it to the first bastion block",
+			own.proxyCommand, own.proxyURL)
 	}
 	return own.over(r.defaults.ssh).hop(len(r.bastions) == 0)
 }

@@ -35,14 +35,13 @@ func (r sshRoute) to(target Target) ssh.Route {
 		return route[:target.bastion]
 	}
 	if r.login != nil {
-		route = append(route, *r.login)
-		route[len(route)-1].Address = target.Address
+		route = append(route, r.login.At(target.Address, target.Name))
 	}
 	return route
 }
 
 func (r sshRoute) Connect(ctx context.Context, session *Session, target Target) (transport.Machine, error) {
-	return session.Connect(ctx, r.to(target))
+	return session.connect(ctx, r.to(target), target)
 }
 
 func (r sshRoute) Describe(targets []Target) string {
@@ -63,6 +62,9 @@ func (r sshRoute) Describe(targets []Target) string {
 	case len(targets) == 1 && targets[0].Kind != Remote:
 		return ""
 	}
+	if r.login != nil && r.login.Config.File != "" {
+		return "using " + r.login.Config.File
+	}
 	return "with no bastion"
 }
 
@@ -70,6 +72,9 @@ func (r sshRoute) Identity() string {
 	var parts []string
 	for _, hop := range r.to(Target{}) {
 		parts = append(parts, hop.User, hop.Address.String(), hop.ProxyCommand)
+		if hop.Config.File != "" {
+			parts = append(parts, hop.Config.File)
+		}
 		if proxy, err := transport.ParseProxyURL(hop.ProxyURL); err == nil {
 			parts = append(parts, proxy.Host)
 		}

@@ -18,13 +18,25 @@ type Session struct {
 	// EarlierKeys are the host keys, by place, that an earlier run trusted on first use.
 	EarlierKeys map[string]string
 
+	// Resolver reads config_file for this run.
+	Resolver ssh.Resolver
+
 	mu      sync.Mutex
 	trusted map[string]string
+	tried   map[[2]string]bool // By place and target.
 }
 
 // Connect returns the machine at the end of a route, which the caller must release.
 func (s *Session) Connect(ctx context.Context, route ssh.Route) (transport.Machine, error) {
-	machine, err := s.Pool.Connect(ctx, s.HoldToEarlierKeys(route))
+	return s.connect(ctx, route, Target{})
+}
+
+func (s *Session) connect(ctx context.Context, route ssh.Route, target Target) (transport.Machine, error) {
+	route, err := s.Resolver.Resolve(ctx, route)
+	if err != nil {
+		return nil, err
+	}
+	machine, err := s.Pool.Connect(ctx, s.HoldToEarlierKeys(route), s.attemptOn(route, target))
 	if err != nil {
 		return nil, err
 	}
@@ -32,6 +44,20 @@ func (s *Session) Connect(ctx context.Context, route ssh.Route) (transport.Machi
 		s.Trust(place, key)
 	}
 	return machine, nil
+}
+
+func (s *Session) attemptOn(route ssh.Route, target Target) ssh.Attempt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := [2]string{route.Place(), target.Name}
+	if len(route) == 0 || s.tried[key] {
+		return ssh.Retry
+	}
+	if s.tried == nil {
+		s.tried = map[[2]string]bool{}
+	}
+	s.tried[key] = true
+	return ssh.FirstAttempt
 }
 
 // Failed is told of each attempt that did not pass on a machine that the check logs in to, before the machine is

@@ -17,7 +17,8 @@ import (
 // other names for them. A target's own would contradict its route.
 var ConnectionVars = []string{
 	"ansible_host", "ansible_ssh_host", "ansible_port", "ansible_ssh_port", "ansible_user", "ansible_ssh_user",
-	"ansible_ssh_common_args", "ansible_host_key_checking", "ansible_ssh_host_key_checking", "ansible_control_path", "ansible_control_path_dir",
+	"ansible_ssh_common_args", "ansible_host_key_checking", "ansible_ssh_host_key_checking",
+	"ansible_control_path", "ansible_control_path_dir",
 }
 
 func (w *writer) ansible(targets []Target, logins []login) (string, error) {
@@ -50,7 +51,7 @@ func (w *writer) hostVars(target Target, l login) *yaml.Node {
 	arguments := l.arguments()
 	// Ansible's own name for an open connection leaves out the route, so it would
 	// take one private address behind two bastions for one machine.
-	way := sha256.Sum256(fmt.Append(nil, l.Address, " ", l.User, " ", arguments))
+	route := sha256.Sum256(fmt.Append(nil, l.Address, " ", l.User, " ", arguments))
 	vars := mapping(
 		plain("ansible_host"), text(l.Address.Host),
 		plain("ansible_port"), plain(strconv.Itoa(l.Address.Port)),
@@ -59,7 +60,7 @@ func (w *writer) hostVars(target Target, l login) *yaml.Node {
 		// Turned off in ansible.cfg, as it often is, this would override the arguments.
 		plain("ansible_host_key_checking"), plain("true"),
 		plain("ansible_ssh_host_key_checking"), plain("true"),
-		plain("ansible_control_path"), text("%(directory)s/"+hex.EncodeToString(way[:6])),
+		plain("ansible_control_path"), text("%(directory)s/"+hex.EncodeToString(route[:6])),
 	)
 	if w.ControlDir != "" {
 		vars.Content = append(vars.Content, plain("ansible_control_path_dir"), text(w.ControlDir))

@@ -1,4 +1,4 @@
-// Package inventory describes machines, and the way to them, to OpenSSH and to
+// Package inventory describes machines, and the routes to them, to OpenSSH and to
 // Ansible. Each description stands alone, and holds no secret.
 package inventory
 
@@ -26,6 +26,8 @@ type Trust struct {
 	// File is the known hosts file to consult. Without one, the Lines are
 	// written into the descriptions, which only OpenSSH 8.5 and later can use.
 	File string
+	// MoreFiles are consulted too.
+	MoreFiles []string
 }
 
 // Place is where a description is used.
@@ -62,7 +64,7 @@ func Describe(targets []Target, place Place) (Texts, error) {
 
 type writer struct {
 	Place
-	jumps      map[string]string // The start of an ssh command, by the Place of its route.
+	jumps      map[string]string // The start of an ssh command, by the logins of its route.
 	knownHosts strings.Builder
 	listed     map[string]bool // The lines of knownHosts.
 }

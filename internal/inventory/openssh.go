@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
 // option is a line of ssh_config, with its value already quoted.
@@ -30,7 +30,8 @@ type login struct {
 // CheckUser refuses a name that versions of OpenSSH would read differently, and
 // that Ansible would pass on as it is. The error continues the argument's name.
 func CheckUser(name string) error {
-	if name == "" || name[0] == '-' || strings.ContainsAny(name, `%"`) || strings.Contains(name, `\\`) || strings.HasSuffix(name, `\`) || !expressible(name) {
+	if name == "" || name[0] == '-' || strings.ContainsAny(name, `%"`) || strings.Contains(name, `\\`) ||
+		strings.HasSuffix(name, `\`) || !expressible(name) {
 		return errors.New(`cannot be given to ssh: it is empty, starts with -, ends with \, or holds %, ", \\, ${ or a control character`)
 	}
 	return nil
@@ -61,16 +62,15 @@ func (w *writer) login(route ssh.Route) (login, error) {
 	if err := l.addTrust(trust); err != nil {
 		return l, err
 	}
-	if file := l.Credentials.PrivateKeyFile; w.KeyFile != nil && file != "" {
-		if file, err = w.KeyFile(file); err != nil {
-			return l, fmt.Errorf("private_key_file cannot be found: %w", err)
-		}
-		if err := l.addPath("IdentityFile", file); err != nil {
-			return l, err
-		}
-		if !l.Credentials.Agent {
-			l.add("IdentitiesOnly", "yes")
-		}
+	if err := l.addKeys(w.KeyFile); err != nil {
+		return l, err
+	}
+	if l.Legacy {
+		l.add("KexAlgorithms", "+"+strings.Join(ssh.Legacy.KeyExchanges, ","))
+		l.add("Ciphers", "+"+strings.Join(ssh.Legacy.Ciphers, ","))
+		l.add("MACs", "+"+strings.Join(ssh.Legacy.MACs, ","))
+		l.add("HostKeyAlgorithms", "+"+strings.Join(ssh.Legacy.HostKeys, ","))
+		l.add("PubkeyAcceptedKeyTypes", "+"+strings.Join(ssh.Legacy.HostKeys, ","))
 	}
 	l.add("ConnectTimeout", strconv.Itoa(int(math.Ceil(l.ConnectTimeout.Seconds()))))
 	if w.Unattended {
@@ -81,11 +81,41 @@ func (w *writer) login(route ssh.Route) (login, error) {
 
 func (l *login) add(name, value string) { l.options = append(l.options, option{name, value}) }
 
-func (l *login) addPath(name, path string) error {
-	if !expressible(path) {
-		return fmt.Errorf("the path for %s cannot be given to ssh: it holds ${ or a control character", name)
+func (l *login) addPaths(name string, paths ...string) error {
+	words := make([]string, len(paths))
+	for i, path := range paths {
+		if !expressible(path) {
+			return fmt.Errorf("the path for %s cannot be given to ssh: it holds ${ or a control character", name)
+		}
+		words[i] = quote(noTokens(filepath.ToSlash(path)))
 	}
-	l.add(name, quote(noTokens(filepath.ToSlash(path))))
+	l.add(name, strings.Join(words, " "))
+	return nil
+}
+
+// addKeys names the files that hold the keys, unless locate is nil.
+func (l *login) addKeys(locate func(string) (string, error)) error {
+	if locate == nil {
+		return nil
+	}
+	credentials := l.Credentials
+	for _, files := range []option{
+		{"IdentityFile", credentials.PrivateKeyFile}, {"IdentityFile", credentials.IdentityFiles},
+		{"CertificateFile", credentials.CertificateFiles}, {"IdentityAgent", credentials.AgentSocket},
+	} {
+		for _, file := range sshauth.Paths(files.value) {
+			file, err := locate(file)
+			if err != nil {
+				return fmt.Errorf("the path for %s cannot be found: %w", files.name, err)
+			}
+			if err := l.addPaths(files.name, file); err != nil {
+				return err
+			}
+		}
+	}
+	if credentials.IdentitiesOnly || !credentials.Agent && credentials.PrivateKeyFile+credentials.IdentityFiles != "" {
+		l.add("IdentitiesOnly", "yes")
+	}
 	return nil
 }
 
@@ -98,8 +128,11 @@ func (l *login) addTrust(trust Trust) error {
 	l.add("GlobalKnownHostsFile", "/dev/null")
 	l.add("CheckHostIP", "no")
 	l.add("UpdateHostKeys", "no")
-	if err := l.addPath("UserKnownHostsFile", cmp.Or(trust.File, "/dev/null")); err != nil {
+	if err := l.addPaths("UserKnownHostsFile", append([]string{cmp.Or(trust.File, "/dev/null")}, trust.MoreFiles...)...); err != nil {
 		return err
+	}
+	if l.Trust.Alias != "" {
+		l.add("HostKeyAlias", quote(l.Trust.Alias))
 	}
 
 	var script []string
@@ -109,7 +142,8 @@ func (l *login) addTrust(trust Trust) error {
 		}
 	}
 	if len(trust.Fingerprints) > 0 {
-		script = append(script, fmt.Sprintf("case $1 in %s) echo %s $2 $3;; esac", strings.Join(trust.Fingerprints, "|"), shellescape.Quote(trust.Name)))
+		pins := strings.Join(trust.Fingerprints, "|")
+		script = append(script, fmt.Sprintf("case $1 in %s) echo %s $2 $3;; esac", pins, shellescape.Quote(trust.Name)))
 	}
 	if len(script) > 0 {
 		// A client that ignores this knows no key, and so refuses the host.
@@ -128,14 +162,18 @@ func (w *writer) proxy(route ssh.Route) (string, error) {
 		return firstHopProxy(hop)
 	}
 	jump := before[len(before)-1]
-	if w.jumps[before.Place()] == "" {
+	key := before.Place()
+	for _, hop := range before {
+		key += "\n" + hop.User
+	}
+	if w.jumps[key] == "" {
 		l, err := w.login(before)
 		if err != nil {
 			return "", fmt.Errorf("bastion %s: %w", jump.Name(), err)
 		}
-		w.jumps[before.Place()] = fmt.Sprintf("ssh %s -l %s -p %d", l.arguments(), shellescape.Quote(l.User), l.Address.Port)
+		w.jumps[key] = fmt.Sprintf("ssh %s -l %s -p %d", l.arguments(), shellescape.Quote(l.User), l.Address.Port)
 	}
-	return w.jumps[before.Place()] + " " + shellescape.QuoteCommand([]string{"-W", hop.Address.String(), jump.Address.Host}), nil
+	return w.jumps[key] + " " + shellescape.QuoteCommand([]string{"-W", hop.Address.String(), jump.Address.Host}), nil
 }
 
 func firstHopProxy(hop ssh.Hop) (string, error) {
@@ -163,7 +201,7 @@ func firstHopProxy(hop ssh.Hop) (string, error) {
 	if through.Scheme == "http" {
 		protocol = "connect"
 	}
-	return shellescape.QuoteCommand([]string{"nc", "-X", protocol, "-x", net.JoinHostPort(through.Hostname(), through.Port()), hop.Address.Host, strconv.Itoa(hop.Address.Port)}), nil
+	return shellescape.QuoteCommand([]string{"nc", "-X", protocol, "-x", through.Host, hop.Address.Host, strconv.Itoa(hop.Address.Port)}), nil
 }
 
 func (l login) hostBlock(name string) string {

@@ -1,16 +1,21 @@
 package inventory
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args/usertext"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh/sshauth"
 )
 
 // TargetBlock is a machine that other tools are told about.
@@ -19,6 +24,7 @@ type TargetBlock struct {
 	groups   []string
 	vars     map[string]string
 	address  transport.Address
+	hostText string // As the user wrote it.
 	user     args.Arg[string]
 	hostKeys args.Arg[[]string]
 }
@@ -51,16 +57,16 @@ func ReadTargets(b *args.Block, doc string) args.Arg[[]TargetBlock] {
 }
 
 func readTarget(b *args.Block) TargetBlock {
-	host := args.Parse(b.Text("host", "The machine's name or IP address, or `host:port`, or `[v6]:port`.").Required(), transport.ParseAddress)
+	host := b.Text("host", "The machine's name or IP address. To give a port, write `host:port`, or `[address]:port` for IPv6.").Required()
 	t := TargetBlock{
-		address: host.Value,
-		name: args.Parse(b.Word("name", "What `ssh` and Ansible call it: letters, digits, `_`, `.` and `-`. "+
+		address: args.Parse(host, transport.ParseAddress).Value, hostText: host.Value,
+		name: args.Parse(b.Word("name", "The name by which `ssh` and Ansible know the machine. It may hold letters, digits, `_`, `.` and `-`. "+
 			"Defaults to the host, without its port, and with `_` for each colon of an IPv6 address."), asInventoryName),
-		groups: args.ParseEach(b.List("groups", "The Ansible groups that it belongs to. By default it has none."), asInventoryName).Value,
-		vars: args.CheckEntries(b.Map("vars", "Its Ansible variables. They are strings, and are never evaluated as templates. "+
+		groups: args.ParseEach(b.List("groups", "The Ansible groups that the machine is in. By default there are none."), asInventoryName).Value,
+		vars: args.CheckEntries(b.Map("vars", "The machine's Ansible variables. They are strings, and are never evaluated as templates. "+
 			"They are stored in state, so they must hold no secret."), checkHostVar).Value,
-		user:     b.Word("user", "The user to log in as. Defaults to the `ssh` block's.").Check(CheckUser),
-		hostKeys: connection.ReadHostKeys(b, "The only host keys to accept from it, in place of the `ssh` block's `host_keys`."),
+		user:     b.Word("user", "The user to log in as. Defaults to `user` in the `ssh` block.").Check(CheckUser),
+		hostKeys: connection.ReadHostKeys(b, "The only host keys to accept from this machine. They replace `host_keys` in the `ssh` block."),
 	}
 	if t.name.Absent() {
 		t.name.Value = strings.NewReplacer(":", "_", "%", "_").Replace(t.address.Host)
@@ -73,7 +79,8 @@ var inventoryName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 func asInventoryName(text string) (string, error) {
 	switch name := strings.TrimSpace(text); {
 	case !inventoryName.MatchString(name):
-		return "", errors.New("must be letters, digits, _, . and -, and start with neither . nor -, since ssh and Ansible take other characters for patterns")
+		return "", errors.New("must be letters, digits, _, . and -, and start with neither . nor -, " +
+			"since ssh and Ansible take other characters for patterns")
 	case name == "all" || name == "ungrouped":
 		return "", errors.New("must not be all or ungrouped, which are Ansible's own groups")
 	default:
@@ -90,7 +97,8 @@ func checkHostVar(name, _ string) error {
 	case slices.Contains(ConnectionVars, name):
 		return fmt.Errorf("has the key %q, which is set from host, user and the ssh and bastion blocks", name)
 	case passwordVar.MatchString(name):
-		return fmt.Errorf("has the key %q, whose value would be written to state and to disk. Have Ansible read it from an environment variable, such as one of secret_environment", name)
+		return fmt.Errorf("has the key %q, whose value would be written to state and to disk. "+
+			"Have Ansible read it from an environment variable, such as one of secret_environment", name)
 	}
 	return nil
 }
@@ -99,12 +107,52 @@ func checkHostVar(name, _ string) error {
 func Routed(onward connection.Onward, blocks []TargetBlock) []Target {
 	targets := make([]Target, len(blocks))
 	for i, block := range blocks {
-		hop := onward.Login
-		hop.Address, hop.User = block.address.OrPort(hop.Address.Port), block.user.Or(hop.User)
+		hop := onward.Login.At(block.address.OrPort(onward.Login.Address.Port), block.hostText)
+		hop.User = block.user.Or(hop.User)
 		if len(block.hostKeys.Value) > 0 {
 			hop.Trust.HostKeys = strings.Join(block.hostKeys.Value, "\n")
 		}
 		targets[i] = Target{Name: block.name.Value, Groups: block.groups, Vars: block.vars, Route: append(slices.Clip(onward.Bastions), hop)}
 	}
 	return targets
+}
+
+// maxQueries at once keep the processors busy with "ssh -G".
+const maxQueries = 16
+
+// Resolved applies config_file to targets whose routes continue another, which may be empty and is resolved already.
+func Resolved(ctx context.Context, resolver *ssh.Resolver, before ssh.Route, targets []Target) ([]Target, error) {
+	resolved := slices.Clone(targets)
+	queries, ctx := errgroup.WithContext(ctx)
+	queries.SetLimit(maxQueries)
+	for i, target := range targets {
+		queries.Go(func() error {
+			whole, err := resolver.Resolve(ctx, slices.Concat(before, target.Route))
+			if err != nil {
+				return fmt.Errorf("target %s: %w", target.Name, err)
+			}
+			resolved[i].Route = whole[len(before):]
+			return nil
+		})
+	}
+	err := queries.Wait()
+	return resolved, err
+}
+
+// Logins returns one hop for each different set of credentials on the routes that [Resolved] gives. If config_file
+// cannot be read it is left out, and the login reports that.
+func Logins(ctx context.Context, resolver *ssh.Resolver, before ssh.Route, targets []Target) (logins []ssh.Hop) {
+	if resolved, err := Resolved(ctx, resolver, before, targets); err == nil {
+		targets = resolved
+	}
+	seen := map[sshauth.Credentials]bool{}
+	for _, target := range targets {
+		for _, hop := range target.Route {
+			if !seen[hop.Credentials] {
+				seen[hop.Credentials] = true
+				logins = append(logins, hop)
+			}
+		}
+	}
+	return logins
 }

@@ -23,7 +23,7 @@ var (
 		"The SSH server's log may give the reason. One is that it has no route to the address.")
 	// ErrUnconfirmed is for a dial without [Abilities.ConfirmsDials] after which the service sent nothing.
 	ErrUnconfirmed = verdict.Advise("the last hop accepts every connection before it dials, so that shows nothing about the port",
-		"Teleport does this. Check something that the service answers, as with validate_http, validate_tls, or send and response.")
+		"Teleport does this. Check something that the service answers, as with validate_http, validate_tls, or the response block of validate_port.")
 )
 
 // Plain rewords an error from a connection for a message: without addresses,

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
@@ -87,11 +86,9 @@ func listenAsAgent(ctx context.Context, keys *sshauth.Agent) (Forwarded, error) 
 	}}, nil
 }
 
-// privateLanes numbers the lanes below scoutLane, so that an agent shares its lane with nothing.
-var privateLanes atomic.Int64
-
 func (c *connection) forwardAgent(ctx context.Context, keys *sshauth.Agent) (Forwarded, error) {
-	own, err := c.slot.inLane(scoutLane-int(privateLanes.Add(1))).acquire(ctx, c.parent)
+	unshared := &slot{slotKey: slotKey{parent: c.slot.parent, hop: c.slot.hop, purpose: forAgent}, pool: c.slot.pool, server: c.slot.server}
+	own, err := unshared.acquire(ctx, c.parent, Retry)
 	if err != nil {
 		return Forwarded{}, err
 	}
@@ -131,7 +128,8 @@ const (
 )
 
 var errNoForwarding = verdict.GiveUp("the host does not allow agent forwarding",
-	"See AllowAgentForwarding and DisableForwarding in its sshd_config, and restrict or no-agent-forwarding in authorized_keys. Or run with local = true.")
+	"See AllowAgentForwarding and DisableForwarding in its sshd_config, "+
+		"and restrict or no-agent-forwarding in authorized_keys. Or run with local = true.")
 
 // holdAgent asks for the agent in a session that then stays open, because
 // Dropbear's socket lasts only as long as the session.

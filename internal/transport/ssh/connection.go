@@ -33,7 +33,6 @@ type connection struct {
 	client   *ssh.Client
 	wire     *watchedConn
 	firstKey string
-	began    time.Time
 
 	ctx   context.Context // Ends when the connection does.
 	close context.CancelCauseFunc
@@ -53,10 +52,10 @@ type connection struct {
 
 func (s *slot) newConnection(client *ssh.Client, wire *watchedConn, parent *connection, firstKey string) *connection {
 	c := &connection{
-		slot: s, parent: parent, client: client, wire: wire, firstKey: firstKey, began: time.Now(),
+		slot: s, parent: parent, client: client, wire: wire, firstKey: firstKey,
 		pingWanted: make(chan struct{}, 1), nextPing: make(chan struct{}),
-		sessions: sessionCount{limit: firstSessionLimit(client)},
 	}
+	c.sessions.limit = c.firstSessionLimit()
 	c.ctx, c.close = context.WithCancelCause(s.pool.ctx)
 	s.pool.running.Go(c.watch)
 	s.pool.running.Go(c.sendPings)
@@ -65,6 +64,11 @@ func (s *slot) newConnection(client *ssh.Client, wire *watchedConn, parent *conn
 		c.close(errLost)
 	})
 	return c
+}
+
+// serverIs reports whether the server's greeting names a program.
+func (c *connection) serverIs(program string) bool {
+	return bytes.HasPrefix(c.client.ServerVersion(), []byte("SSH-2.0-"+program))
 }
 
 func (c *connection) retain() {
@@ -87,9 +91,13 @@ func (c *connection) endIdleLocked() {
 }
 
 func (c *connection) release() {
+	c.slot.pool.mu.Lock()
+	defer c.slot.pool.mu.Unlock()
+	c.releaseLocked()
+}
+
+func (c *connection) releaseLocked() {
 	pool := c.slot.pool
-	pool.mu.Lock()
-	defer pool.mu.Unlock()
 	if c.users--; c.users > 0 || c.ctx.Err() != nil {
 		return
 	}
@@ -107,13 +115,19 @@ func (c *connection) release() {
 	})
 }
 
-// retire has new users log in afresh. The caller is a user, and the connection
-// closes when the last user leaves.
+// retire has new users log in afresh. The connection closes when its last user has left.
 func (c *connection) retire() {
 	c.slot.pool.mu.Lock()
 	defer c.slot.pool.mu.Unlock()
+	c.retireLocked()
+}
+
+func (c *connection) retireLocked() {
 	if c.slot.conn == c {
 		c.slot.conn = nil
+	}
+	if c.users == 0 {
+		c.close(errLost)
 	}
 }
 

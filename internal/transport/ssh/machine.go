@@ -6,7 +6,7 @@ package ssh
 
 import (
 	"context"
-	"time"
+	"slices"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 )
@@ -29,21 +29,26 @@ func (m machine) Trouble() error { return m.conn.trouble() }
 func (m machine) Release() { m.conn.release() }
 
 // FirstKeys returns, by [Route.Place], the host keys that were trusted on first use
-// on the way to a machine that [Pool.Connect] returned.
+// en route to a machine that [Pool.Connect] returned.
 func FirstKeys(to transport.Machine) map[string]string {
-	keys := map[string]string{}
+	var route Route
+	var firstKeys []string
 	far, _ := to.(machine)
 	for c := far.conn; c != nil; c = c.parent {
-		if c.firstKey != "" {
-			keys[c.slot.place] = c.firstKey
+		route, firstKeys = slices.Insert(route, 0, c.slot.hop), slices.Insert(firstKeys, 0, c.firstKey)
+	}
+	keys := map[string]string{}
+	for i, key := range firstKeys {
+		if key != "" {
+			keys[route[:i+1].Place()] = key
 		}
 	}
 	return keys
 }
 
-// Renew has a later attempt log in afresh to a machine that [Pool.Connect] returned, if its login is old.
+// Renew has later attempts use a fresh login to a machine that [Pool.Connect] returned, if its own is old enough.
 func Renew(on transport.Machine) {
-	if far, overSSH := on.(machine); overSSH && time.Since(far.conn.began) > 10*time.Second {
-		far.conn.retire()
+	if far, overSSH := on.(machine); overSSH {
+		far.conn.renew()
 	}
 }

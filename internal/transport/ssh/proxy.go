@@ -50,7 +50,10 @@ func startProxyCommand(hop Hop) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("proxy_command: %w", err)
 	}
-	p := &proxyProcess{Conn: transport.WithDeadlines(child.Stdout, child.Stdin), child: child, stderr: shell.Capture{Limit: 16 << 10}, heard: make(chan struct{})}
+	p := &proxyProcess{
+		Conn: transport.WithDeadlines(child.Stdout, child.Stdin), child: child,
+		stderr: shell.Capture{Limit: 16 << 10}, heard: make(chan struct{}),
+	}
 	p.stop = sync.OnceFunc(func() {
 		_ = p.Conn.Close()
 		child.Stop(p.heard)

@@ -1,7 +1,6 @@
 package ssh
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -16,11 +15,11 @@ import (
 
 const (
 	usualMaxSessions = 10 // OpenSSH's default for one connection.
-	// promptLanes connections are made to a host whose sessions are all in use.
-	promptLanes = 16
-	// Past those, one more is made for each lanePause of waiting. The sessions may
+	// promptConnections connections are made to a host whose sessions are all in use.
+	promptConnections = 16
+	// Past those, one more is made for each connectionPause of waiting. The sessions may
 	// never come free: a suite holds one while it waits for the next.
-	lanePause = 500 * time.Millisecond
+	connectionPause = 500 * time.Millisecond
 	// maxRejections in a row, of a connection's only session, mean it allows none.
 	maxRejections = 5
 )
@@ -34,8 +33,8 @@ type sessionCount struct {
 
 // firstSessionLimit is one for Dropbear. Some versions, 2022.83 among them, drop the
 // whole connection if one session ends between another's opening and its command.
-func firstSessionLimit(client *ssh.Client) int {
-	if bytes.HasPrefix(client.ServerVersion(), []byte("SSH-2.0-dropbear")) {
+func (c *connection) firstSessionLimit() int {
+	if c.serverIs("dropbear") {
 		return 1
 	}
 	return usualMaxSessions
@@ -70,11 +69,11 @@ var (
 // Start opens a session on this connection or, if it is full, on a further one.
 func (c *connection) Start(ctx context.Context, commandLine string) (transport.Session, error) {
 	began := time.Now()
-	for lanes, rejections := 1, 0; ; {
+	for connections, rejections := 1, 0; ; {
 		session, err := c.startHere(ctx, commandLine)
-		lane := 1
-		for ; lane < lanes && errors.Is(err, errSessionsFull); lane++ {
-			other, loginErr := c.slot.inLane(lane).acquire(ctx, c.parent)
+		number := 1
+		for ; number < connections && errors.Is(err, errSessionsFull); number++ {
+			other, loginErr := c.slot.sibling(forSessions, number).acquire(ctx, c.parent, Retry)
 			if loginErr != nil {
 				break // The sessions that we have will come free.
 			}
@@ -86,8 +85,8 @@ func (c *connection) Start(ctx context.Context, commandLine string) (transport.S
 			rejections++ // The server may not have freed the last session yet.
 		case !errors.Is(err, errSessionsFull):
 			return session, err
-		case lane == lanes && lanes < promptLanes+int(time.Since(began)/lanePause):
-			lanes++ // One at a time, since earlier ones may come free during a login.
+		case number == connections && connections < promptConnections+int(time.Since(began)/connectionPause):
+			connections++ // One at a time, since earlier ones may come free during a login.
 			continue
 		}
 		if rejections > maxRejections || !transport.Sleep(ctx, 20*time.Millisecond+rand.N(60*time.Millisecond)) {
@@ -122,7 +121,9 @@ func (c *connection) startHere(ctx context.Context, commandLine string) (transpo
 			finish(r)
 			return transport.Session{}, r.err
 		}
-		return transport.Session{Stdin: r.channel, Stdout: r.channel, Stderr: r.channel.Stderr(), EndInput: r.channel.CloseWrite, Close: func() { go finish(r) }}, nil
+		return transport.Session{
+			Stdin: r.channel, Stdout: r.channel, Stderr: r.channel.Stderr(), EndInput: r.channel.CloseWrite, Close: func() { go finish(r) },
+		}, nil
 	case <-ctx.Done():
 		go func() { finish(<-opened) }()
 		return transport.Session{}, c.slot.hop.blame(errors.New("no session was opened in time"))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/netip"
 	"strings"
@@ -22,12 +23,9 @@ import (
 const (
 	// maxAbandonedDials keeps a server process far from its usual 1,024 files.
 	maxAbandonedDials = 256
-	// scoutLane is the connection that carries redials and nothing else, so it
-	// can be closed at any time.
-	scoutLane = -1
-	// maxLingeringScouts may be left for one address. They all arrive once its
+	// maxLingeringRedials may be left for one address. They all arrive once its
 	// firewall opens, and an SSH server counts each against the bastion.
-	maxLingeringScouts = 8
+	maxLingeringRedials = 8
 )
 
 var errNoUDP = verdict.GiveUp("UDP cannot be sent through SSH", "")
@@ -38,7 +36,9 @@ type dialResult struct {
 }
 
 // Abilities implements [transport.Network].
-func (c *connection) Abilities() transport.Abilities { return transport.Abilities{ConfirmsDials: true} }
+func (c *connection) Abilities() transport.Abilities {
+	return transport.Abilities{ConfirmsDials: !c.serverIs("Teleport")} // It accepts a channel, and only then dials.
+}
 
 func (c *connection) DialOnce(ctx context.Context, network string, to transport.Address) (net.Conn, error) {
 	if network == "udp" {
@@ -51,8 +51,11 @@ func (c *connection) DialOnce(ctx context.Context, network string, to transport.
 	}()
 	select {
 	case result := <-opened:
+		if result.err != nil && network == "unix" {
+			return nil, c.socketFailure(ctx, to.Host, result.err)
+		}
 		if result.err != nil {
-			return nil, c.dialFailure(result.err)
+			return nil, c.dialFailure(to, result.err)
 		}
 		return c.newTunnel(result.conn), nil
 	case <-ctx.Done():
@@ -71,7 +74,7 @@ func (c *connection) DialOnce(ctx context.Context, network string, to transport.
 
 // dialFailure reads the server's reason, which is the C library's text. One that
 // is not recognised proves nothing about the address.
-func (c *connection) dialFailure(err error) error {
+func (c *connection) dialFailure(to transport.Address, err error) error {
 	failure, ok := errors.AsType[*ssh.OpenChannelError](err)
 	if !ok {
 		return c.lost()
@@ -87,11 +90,15 @@ func (c *connection) dialFailure(err error) error {
 	switch {
 	case failure.Reason == ssh.Prohibited:
 		return c.slot.hop.blame(verdict.Advise("forwarding is forbidden",
-			"Allow it there: see AllowTcpForwarding and PermitOpen in sshd_config, and restrict, no-port-forwarding and permitopen in authorized_keys."))
+			"Allow it there: see AllowTcpForwarding and PermitOpen in sshd_config, "+
+				"and restrict, no-port-forwarding and permitopen in authorized_keys."))
 	case failure.Reason != ssh.ConnectionFailed:
 	case says("connection refused"):
 		return transport.ErrRefused
 	case says("no route to host", "network is unreachable", "network unreachable", "host is unreachable"):
+		return transport.ErrNoRoute
+	case says("permission denied") && c.serverIs("OpenSSH") && (to.IsName() || strings.Contains(to.Host, ":")):
+		// This is an IPv6 firewall's rejection. When the machine's own policy forbids a dial, OpenSSH gives no reason.
 		return transport.ErrNoRoute
 	case says("connection timed out", "operation timed out"):
 		return transport.ErrNoAnswer
@@ -103,18 +110,46 @@ func (c *connection) dialFailure(err error) error {
 	return c.slot.hop.blame(fmt.Errorf("could not connect onward: %q", failure.Message))
 }
 
-// Redial tries the address on the scout connection, and only once it answers
+// socketFailure looks at a socket that could not be dialled, since OpenSSH words all such failures alike.
+func (c *connection) socketFailure(ctx context.Context, path string, err error) error {
+	failure, ok := errors.AsType[*ssh.OpenChannelError](err)
+	switch {
+	case !ok:
+		return c.lost()
+	case failure.Reason == ssh.UnknownChannelType:
+		return c.slot.hop.blame(verdict.GiveUp("the SSH server cannot connect to Unix sockets", "OpenSSH can."))
+	}
+	said := &shell.Capture{Limit: 4 << 10}
+	status, err := shell.Run(ctx, c, shell.Sudo{}, shell.Command{
+		Argv: []string{"/bin/sh", "-c", `ls -dL -- "$1" || exit 10; [ -S "$1" ] || exit 11; [ -w "$1" ] || exit 12`, "sh", path},
+		Env:  map[string]string{"LC_ALL": "C"}, Stderr: said,
+	})
+	switch {
+	case err != nil:
+	case status == 10 && strings.Contains(said.Text(), "No such file"):
+		return fs.ErrNotExist
+	case status == 10 && strings.Contains(said.Text(), "Permission denied"), status == 12:
+		return fs.ErrPermission
+	case status == 11:
+		return verdict.Advise("the path is not a socket", "")
+	}
+	return verdict.Advise("the SSH server could not connect to the socket",
+		"Check that the service listens on it, and that the server allows this: see AllowStreamLocalForwarding, AllowTcpForwarding and "+
+			"DisableForwarding in sshd_config, and restrict and no-port-forwarding in authorized_keys.")
+}
+
+// Redial tries the address on the connection for redials, and only once it answers
 // there makes the real dial.
 func (c *connection) Redial(ctx context.Context, to transport.Address) (net.Conn, error) {
 	if !c.slot.server.redials.Allow() {
 		return nil, transport.ErrNoAnswer
 	}
-	scout, err := c.slot.inLane(scoutLane).acquire(ctx, c.parent)
+	spare, err := c.slot.sibling(forRedials, 0).acquire(ctx, c.parent, Retry)
 	if err != nil {
 		return nil, transport.ErrNoAnswer // Whatever went wrong, it was not the address's doing.
 	}
-	probe, err := scout.DialOnce(ctx, "tcp", to)
-	scout.release()
+	probe, err := spare.DialOnce(ctx, "tcp", to)
+	spare.release()
 	if err != nil {
 		return nil, err
 	}
@@ -123,14 +158,14 @@ func (c *connection) Redial(ctx context.Context, to transport.Address) (net.Conn
 }
 
 func (c *connection) Redialled(count int) {
-	if count <= maxLingeringScouts {
+	if count <= maxLingeringRedials {
 		return
 	}
-	scouts := c.slot.inLane(scoutLane)
+	redials := c.slot.sibling(forRedials, 0)
 	c.slot.pool.mu.Lock()
 	defer c.slot.pool.mu.Unlock()
-	if scouts.conn != nil && scouts.conn.abandonedDials.Load() > maxLingeringScouts {
-		scouts.conn.close(errLost)
+	if redials.conn != nil && redials.conn.abandonedDials.Load() > maxLingeringRedials {
+		redials.conn.close(errLost)
 	}
 }
 
@@ -151,12 +186,13 @@ func (c *connection) Resolve(ctx context.Context, name string) ([]string, error)
 	return hosts, nil
 }
 
-// LacksRoute reports whether the machine's routing table is seen to have no way
+// LacksRoute reports whether the machine's routing table is seen to have no route
 // to an address. OpenSSH words that failure as it does running out of files.
 func (c *connection) LacksRoute(ctx context.Context, to transport.Address) bool {
 	said := &shell.Capture{Limit: 1 << 10}
 	status, err := shell.Run(ctx, c, shell.Sudo{}, shell.Command{
-		Argv: []string{"ip", "route", "get", to.Host}, Env: map[string]string{"LC_ALL": "C", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, Stderr: said,
+		Argv: []string{"ip", "route", "get", to.Host},
+		Env:  map[string]string{"LC_ALL": "C", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, Stderr: said,
 	})
 	return err == nil && status != 0 && (strings.Contains(said.Text(), "unreachable") || strings.Contains(said.Text(), "No route"))
 }

@@ -33,7 +33,7 @@ func (k *Keyring) NewAgent(ctx context.Context, all ...Credentials) (*Agent, err
 		loaded[credentials] = true
 		login, err := k.Login(ctx, credentials)
 		if err != nil {
-			if credentials.PrivateKey != "" || credentials.PrivateKeyFile != "" {
+			if credentials.NamesKey() {
 				return nil, err
 			}
 			continue

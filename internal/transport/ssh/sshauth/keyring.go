@@ -35,6 +35,9 @@ type Credentials struct {
 	AgentSocket                     string // In place of SSH_AUTH_SOCK.
 }
 
+// NamesKey reports whether the user gave a key, as text or as a file.
+func (c Credentials) NamesKey() bool { return c.PrivateKey != "" || c.PrivateKeyFile != "" }
+
 // optionalFiles returns the paths of the keys that are tried if they exist.
 func (c Credentials) optionalFiles() []string {
 	if c.UsualFiles {

@@ -67,6 +67,7 @@ type Verifier struct {
 
 	refusal    *verdict.Advice
 	anotherTry bool
+	accepted   ssh.PublicKey
 	firstUse   ssh.PublicKey
 }
 
@@ -177,7 +178,7 @@ func (v *Verifier) Algorithms(sha1 bool) []string {
 func (v *Verifier) Verify(_ string, _ net.Addr, shown ssh.PublicKey) error {
 	err := v.verify(shown)
 	if err == nil {
-		v.refusal = nil
+		v.refusal, v.accepted = nil, shown
 	}
 	return err
 }
@@ -282,6 +283,9 @@ func (v *Verifier) Refusal() error {
 	}
 	return v.refusal
 }
+
+// Accepted returns the fingerprint of the key that was accepted. There must be one.
+func (v *Verifier) Accepted() string { return fingerprint(v.accepted) }
 
 // FirstUse returns the key that was accepted on first use, as Trust.FirstKey
 // takes it, or "".
