@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -74,6 +75,11 @@ func (m *Matcher) Monotone() bool {
 func (m *Matcher) SatisfiedForGood(text string) bool {
 	findings, _ := m.judge(judgement{text: text, doubt: io.ErrUnexpectedEOF})
 	return verdict.AllHold(findings)
+}
+
+// Negative reports whether the matcher asserts that something is not there.
+func (m *Matcher) Negative() bool {
+	return !m.Empty() && (len(m.notContains)+len(m.notMatches) > 0 || slices.ContainsFunc(m.json, func(a JSONAssertion) bool { return !a.exists }))
 }
 
 // Forbids reports whether a text holds something that not_contains or not_matches names.

@@ -45,6 +45,16 @@ func readExpectation(b *args.Block, method string) expectation {
 
 func (e expectation) needsText() bool { return !e.body.Empty() || e.captured }
 
+func (e expectation) wantsRefusal() bool {
+	return e.statusCodes != nil && slices.Min(e.statusCodes) >= http.StatusBadRequest
+}
+
+// negative reports whether something must be absent or refused.
+func (e expectation) negative() bool {
+	return e.body.Negative() || e.wantsRefusal() ||
+		slices.ContainsFunc(e.headers, func(h headerAssertion) bool { return !h.exists || h.matcher.Negative() })
+}
+
 func (e expectation) judge(r *response) verdict.Attempt {
 	attempt := verdict.Attempt{RetryAfter: r.retryAfter}
 	attempt.Observe("status_code", args.IntValue(r.status))

@@ -4,12 +4,14 @@ package http
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/pace"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
@@ -98,24 +100,34 @@ func (c Check) Label() string {
 	return label
 }
 
+// safeToRepeat is false of a request that changes something, and of a login that is meant to be refused.
+func (c Check) safeToRepeat() bool {
+	reads := c.request.method == http.MethodGet || c.request.method == http.MethodHead
+	return reads && (!c.want.wantsRefusal() || !c.request.mayHoldCredentials())
+}
+
 // loginPause keeps a check that logs in from doing so several times a second.
 const loginPause = time.Second
 
 // NewProbe returns the probe of one server, for one run.
 func (c Check) NewProbe(run *engine.Run) engine.Probe {
-	ask := func(ctx context.Context, s *session) verdict.Attempt {
-		return s.ask(ctx, c.request, c.want).attempt
-	}
-	if c.sample != nil {
-		ask = (&sampler{sample: *c.sample}).attempt
+	var s *session // Of the attempt that is under way.
+	probe := func(ctx context.Context, _ engine.Site) verdict.Attempt { return s.askAfresh(ctx) }
+	switch {
+	case c.sample != nil:
+		samples := &sampler{sample: *c.sample}
+		probe = func(ctx context.Context, _ engine.Site) verdict.Attempt { return samples.attempt(ctx, s) }
+	case c.want.negative() && c.safeToRepeat():
+		// What was seen to be there is not shown to be gone by one answer, which may be another backend's.
+		probe = pace.Confirm(probe, pace.Repeats)
 	}
 	return func(ctx context.Context, at engine.Site) verdict.Attempt {
-		s := newSession(&c, at)
+		s = newSession(&c, at)
 		defer func() { run.Conceal(s.secrets...) }()
 		attempt := s.takeSteps(ctx)
 		if len(c.steps) == 0 || attempt.Passed() {
 			steps := attempt.Findings
-			attempt = ask(ctx, s)
+			attempt = probe(ctx, at)
 			attempt.Add(steps...)
 		}
 		if len(c.steps) > 0 && !attempt.Passed() {

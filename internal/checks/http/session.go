@@ -111,6 +111,13 @@ func (s *session) ask(ctx context.Context, template request, want expectation) r
 	return result{attempt: attempt, response: answer}
 }
 
+// askAfresh makes the check's own request. A repeat does not see its cookies, which could tie it to one backend.
+func (s *session) askAfresh(ctx context.Context) verdict.Attempt {
+	fork := s.fork()
+	defer func() { s.conceal(fork.secrets...) }()
+	return fork.ask(ctx, s.check.request, s.check.want).attempt
+}
+
 // protocolError is a server's answer that shows an assertion not to hold, before there is a response to judge.
 type protocolError struct{ verdict.Finding }
 
