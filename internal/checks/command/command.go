@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command/shellscript"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/pace"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
@@ -35,7 +37,12 @@ func read(s engine.Config) engine.Spec {
 	targets, sudo, command := s.ReadLoginTargets(), connection.ReadSudo(s.Block), Read(s.Block)
 	return engine.Spec{
 		Label: targets.Label("command"), Targets: targets, LongAttempts: true,
-		NewProbe: engine.Stateless(func(ctx context.Context, at engine.Site) verdict.Attempt { return command.Run(ctx, at.Machine, sudo) }),
+		NewProbe: func(*engine.Run, connection.Target) engine.Probe {
+			var history History
+			return func(ctx context.Context, at engine.Site) verdict.Attempt {
+				return command.Run(ctx, at.Machine, sudo, &history)
+			}
+		},
 	}
 }
 
@@ -53,8 +60,12 @@ func Script(script *shellscript.Script, dir string, env map[string]string) Check
 	return Check{command: shell.Command{Env: env, Dir: dir}, script: script, exitCodes: []int{0}}
 }
 
+// History is what one run remembers of a command on one host. The zero value is ready for use.
+type History struct{ closure pace.Closure }
+
 // Run makes one attempt.
-func (c Check) Run(ctx context.Context, machine transport.Executor, sudo shell.Sudo) verdict.Attempt {
+func (c Check) Run(ctx context.Context, machine transport.Executor, sudo shell.Sudo, history *History) verdict.Attempt {
+	began := time.Now()
 	streams := []struct {
 		name    string
 		matcher *match.Matcher
@@ -96,6 +107,14 @@ func (c Check) Run(ctx context.Context, machine transport.Executor, sudo shell.S
 			output.Excerpt = verdict.LastLines
 		}
 		attempt.Outputs = append(attempt.Outputs, output)
+	}
+	if !attempt.Passed() {
+		attempt.Denied = attempt.Denied || slices.ContainsFunc(attempt.Outputs, showsRefusedLogin)
+	}
+	wantsFailure := c.script != nil && c.script.Dials && !slices.Contains(c.exitCodes, 0)
+	if history.closure.Apply(&attempt, began, log.Connected || wantsFailure && err == nil && status == 0) {
+		attempt.Add(verdict.Undecided("command", verdict.Advise("it cannot connect now, but it could before, so it must keep failing for 35s",
+			"A restart or a rate limit also closes a port for a while. Let timeout be at least 2m to wait for a firewall rule.")))
 	}
 	return attempt
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 const bashOnlyWords = `(\[\[|source|declare|shopt): not found|[Ii]llegal option -o pipefail|[Bb]ad substitution`
@@ -34,6 +36,16 @@ func (c Check) cannotBeRun(ctx context.Context, machine transport.Executor, argv
 	said := shell.Capture{Limit: 1 << 10}
 	status, err := shell.Run(ctx, machine, shell.Sudo{}, shell.Command{Argv: slices.Insert(slices.Clone(argv), len(argv)-2, "-n"), Stderr: &said})
 	return err == nil && status != 0 && said.Text() != "" && strings.Contains(stderr, said.Text())
+}
+
+// refusedLogin is how ssh, curl, and the clients of PostgreSQL, MySQL and Redis say that credentials were refused.
+var refusedLogin = regexp.MustCompile(`Permission denied \((publickey|password|gssapi|keyboard)|Net::SSH::AuthenticationFailed|` +
+	`returned error: 401|password authentication failed|Access denied for user|WRONGPASS`)
+
+// showsRefusedLogin reports whether quick retries could lock an account, or get the host banned.
+func showsRefusedLogin(output verdict.Output) bool {
+	text := cmp.Or(output.Tail, output.Text)
+	return refusedLogin.MatchString(text[max(0, len(text)-64<<10):])
 }
 
 // hint advises on a command that works when its author types it, but not here.

@@ -46,11 +46,12 @@ func dialledBlock(subject string, address transport.Address, probe engine.Probe)
 type commandBlock struct {
 	command.Check
 	subject string
+	index   int
 }
 
 // readCommandBlock names a command by its label or position, since its text may hold a secret.
 func readCommandBlock(b *args.Block, c control) commandBlock {
-	return commandBlock{Check: command.Read(b), subject: named("command", cmp.Or(c.label, strconv.Itoa(b.Position())))}
+	return commandBlock{Check: command.Read(b), subject: named("command", cmp.Or(c.label, strconv.Itoa(b.Position()))), index: b.Position() - 1}
 }
 
 // within makes an attempt part of a larger one. Only a block that did not pass

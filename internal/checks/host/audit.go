@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/port"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
@@ -28,11 +29,12 @@ const (
 type audit struct {
 	*hostCheck
 	connectProbes, requestProbes []engine.Probe
-	memories                     []any // By block. See remembered.
+	histories                    []command.History // By command.
+	memories                     []any             // By block. See remembered.
 }
 
 func (h *hostCheck) newProbe(run *engine.Run, _ connection.Target) engine.Probe {
-	a := &audit{hostCheck: h, memories: make([]any, len(h.blocks))}
+	a := &audit{hostCheck: h, histories: make([]command.History, len(h.commands)), memories: make([]any, len(h.blocks))}
 	for _, block := range h.connects {
 		probe := port.NewReachProbe(block.reachable)
 		a.connectProbes = append(a.connectProbes, dialledBlock("connect "+block.address.String(), block.address, probe))
@@ -76,14 +78,16 @@ func (a *audit) run(ctx context.Context, at engine.Site) verdict.Attempt {
 }
 
 // runCommands stops after the first if that shows the sudo password to be wrong.
-func (h *hostCheck) runCommands(ctx context.Context, at engine.Site) (attempts []verdict.Attempt) {
-	run := func(c commandBlock) verdict.Attempt { return within(c.subject, c.Run(ctx, at.Machine, h.sudo)) }
-	if h.sudo.Password != "" && len(h.blocks) == 0 && len(h.commands) > 0 {
-		if attempts = runAll(h.commands[:1], 1, run); attempts[0].Final {
+func (a *audit) runCommands(ctx context.Context, at engine.Site) (attempts []verdict.Attempt) {
+	run := func(c commandBlock) verdict.Attempt {
+		return within(c.subject, c.Run(ctx, at.Machine, a.sudo, &a.histories[c.index]))
+	}
+	if a.sudo.Password != "" && len(a.blocks) == 0 && len(a.commands) > 0 {
+		if attempts = runAll(a.commands[:1], 1, run); attempts[0].Final {
 			return attempts
 		}
 	}
-	return append(attempts, runAll(h.commands[len(attempts):], commandsAtOnce, run)...)
+	return append(attempts, runAll(a.commands[len(attempts):], commandsAtOnce, run)...)
 }
 
 // judgeFacts fills in an attempt for each block, or returns what kept it from doing so.

@@ -79,7 +79,7 @@ func judgeReports(r *engine.Run, attempt *verdict.Attempt, written string) {
 		if len(parts) > 2 && !r.Sensitive {
 			subject, prefix = file[0], file[0]+": "
 		}
-		tests, err := junit.Read(strings.NewReader(file[1]))
+		tests, err := junit.Read(file[1])
 		if err != nil {
 			attempt.Add(verdict.Undecided(subject, fmt.Errorf("it %w", err)))
 			continue

@@ -71,8 +71,23 @@ func TestSuiteReadsRealReports(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			lab.Need(t, c.program)
+			if c.program == "rspec" {
+				lab.NeedGem(t, "rspec_junit_formatter")
+			}
 			dir := suiteDir(t, fmt.Sprintf("cp %s %s", checktest.Saved(t, c.content), c.file))
 			checktest.Once(t, "suite", suiteOf(dir, c.command+" "+c.file+" >&2 2>/dev/null || true", "local = true", `junit_file = "*.xml"`)).DoesNotPass(c.want)
 		})
 	}
+}
+
+func TestSuiteReadsABatsReportWithColours(t *testing.T) {
+	t.Parallel()
+	lab.Need(t, "bats")
+	run := func(body string) checktest.Outcome {
+		t.Helper()
+		dir := suiteDir(t, "cp "+checktest.Saved(t, "@test 'is up' {\n"+body+"\n}\n")+" a.bats")
+		return checktest.Once(t, "suite", suiteOf(dir, "bats --formatter junit a.bats >junit.xml || true", "local = true", `junit_file = "junit.xml"`))
+	}
+	run(`printf '# \033[32mgreen\033[0m\n' >&3`).Holds()
+	run(`printf '\033[31m%s\033[0m\a\n' "$((6 * 7)) errors"; false`).Fails("is up want a pass", "42 errors")
 }

@@ -47,6 +47,8 @@ type hostRun struct {
 	view  *targetView // Of dir.
 	busy  atomic.Bool // The last command has not been seen to end.
 
+	history command.History
+
 	mu    sync.Mutex // Guards dir and ended.
 	dir   *staging.Dir
 	ended bool
@@ -81,12 +83,8 @@ func (s *hostRun) try(ctx context.Context, at engine.Site) verdict.Attempt {
 		attempt.RetryAfter = max(attempt.RetryAfter, windDown)
 		return attempt
 	}
-	if s.view.trustsOnFirstUse() {
-		knownHosts, err := s.script(ctx, machine, dir, "cat "+knownHostsName, "")
-		if err != nil {
-			attempt.Add(verdict.Undecided("host keys", err))
-		}
-		s.view.learn(knownHosts)
+	if err := s.learnKeys(ctx, machine, dir); err != nil {
+		attempt.Add(verdict.Undecided("host keys", err))
 	}
 	if s.suite.reports != "" {
 		written, err := s.script(ctx, machine, dir, "cd "+copyName+"\n"+s.suite.reports.printScript(), "")
@@ -149,7 +147,12 @@ func (s *hostRun) current(ctx context.Context, machine transport.Machine, files 
 // prepare leaves no report of an earlier attempt, and adds the host keys that
 // have been found since.
 func (s *hostRun) prepare(ctx context.Context, machine transport.Machine, dir string) error {
-	script, keys := "cd "+copyName+"\n", s.view.fetchPinnedKeys(ctx)
+	if s.busy.Load() { // The last command may have met a target before it was ended.
+		if err := s.learnKeys(ctx, machine, dir); err != nil {
+			return err
+		}
+	}
+	script, keys := "cd "+copyName+"\n", s.view.unwrittenKeys(ctx)
 	if keys != "" {
 		script += "cat >>../" + knownHostsName + "\n"
 	}
@@ -157,6 +160,21 @@ func (s *hostRun) prepare(ctx context.Context, machine transport.Machine, dir st
 		script += s.suite.reports.removeScript()
 	}
 	_, err := s.script(ctx, machine, dir, script, keys)
+	if err == nil {
+		s.view.keysWritten()
+	}
+	return err
+}
+
+// learnKeys brings back the host keys that the suite has trusted on first use.
+func (s *hostRun) learnKeys(ctx context.Context, machine transport.Machine, dir string) error {
+	if !s.view.trustsOnFirstUse() {
+		return nil
+	}
+	knownHosts, err := s.script(ctx, machine, dir, "cat "+knownHostsName, "")
+	if err == nil {
+		s.view.learn(knownHosts)
+	}
 	return err
 }
 
@@ -175,10 +193,10 @@ func (s *hostRun) execute(ctx context.Context, machine transport.Machine, dir st
 		machine, env[agentVariable] = agent.Machine, agent.Socket
 	}
 	s.busy.Store(true)
-	attempt := command.Script(s.suite.script, path.Join(dir, copyName), env).Run(ctx, machine, s.suite.sudo)
+	attempt := command.Script(s.suite.script, path.Join(dir, copyName), env).Run(ctx, machine, s.suite.sudo, &s.history)
 	status, finished := attempt.Observed["exit_code"]
 	s.busy.Store(!finished)
-	if finished && !attempt.Passed() {
+	if finished && attempt.Findings[0].Outcome == verdict.Fails {
 		attempt.Findings[0].Hint = s.suite.advise(status.Text, attempt.Outputs)
 	}
 	return attempt, finished

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -109,7 +110,7 @@ func TestSuiteSharesTheProvidersTrust(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			lab.Need(t, "ruby")
+			lab.NeedGem(t, "net/ssh")
 			p := checktest.NewProvider(t, bastion.BastionBlock())
 			for client, refusal := range map[string]string{viaOpenSSH: "Host key verification failed", viaNetSSH: "Net::SSH::HostKey"} {
 				o := p.Once(t, "suite", suiteOf(dir, client+" 2>&1", checktest.Setting("host", bastion.Host), "forward_agent = true",
@@ -263,4 +264,21 @@ func TestInventoryKeepsTextAsText(t *testing.T) {
 	if err != nil || json.NewDecoder(strings.NewReader(printed)).Decode(&result) != nil || !maps.Equal(result.Msg, vars) {
 		t.Errorf("want %q: %v\n%s", vars, err, out)
 	}
+}
+
+// The attempt that fetches db's key runs out of time while it waits for a target that is silent.
+func TestSuiteKeepsAFetchedKeyUntilItIsWritten(t *testing.T) {
+	t.Parallel()
+	db, silent := lab.NewMachine(t).StartSSHD(), lab.NewMachine(t)
+	other := silent.StartSSHD()
+	rule := silent.Drop(22)
+	fingerprint := func(s *lab.SSHServer) string {
+		return checktest.HostKeys(ssh.FingerprintSHA256(s.HostKeys[lab.Ed25519].Signer.PublicKey()))
+	}
+	wait := checktest.NewProvider(t, "").Start(t.Context(), t, "suite", suiteOf(suiteDir(t, ""), "grep -qF "+strings.Fields(db.HostKeys[lab.Ed25519].Public)[1]+" ../known_hosts",
+		"local = true", `attempt_timeout = "2s"`, `timeout = "1m"`, targetOf(db.Login, fingerprint(db)),
+		fmt.Sprintf("target {\nname = \"other\"\nhost = %q\n%s\n}", other.Address(), fingerprint(other))))
+	time.Sleep(5 * time.Second)
+	rule.Remove()
+	wait().Holds()
 }

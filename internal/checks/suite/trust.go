@@ -35,6 +35,7 @@ type targetView struct {
 
 	// By place. They are filled by describe, which ends before an attempt reads them.
 	pinned, firstUse map[string]knownHost
+	unwritten        string // Lines for known_hosts, of hosts that have left pinned.
 }
 
 type knownHost struct {
@@ -72,10 +73,10 @@ func (v *targetView) trust(route ssh.Route) (sshauth.Known, error) {
 	return known, err
 }
 
-// fetchPinnedKeys returns lines of known_hosts for the hosts of which only a
+// unwrittenKeys returns lines of known_hosts for the hosts of which only a
 // fingerprint was known, since most clients can use nothing but a whole key. A
 // host that does not show a fitting key stays unknown, and the suite refuses it.
-func (v *targetView) fetchPinnedKeys(ctx context.Context) string {
+func (v *targetView) unwrittenKeys(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, keyFetchTimeout)
 	defer cancel()
 	var (
@@ -96,8 +97,12 @@ func (v *targetView) fetchPinnedKeys(ctx context.Context) string {
 		})
 	}
 	_ = fetches.Wait()
-	return lines.String()
+	v.unwritten += lines.String()
+	return v.unwritten
 }
+
+// keysWritten says that what unwrittenKeys returned is in the file.
+func (v *targetView) keysWritten() { v.unwritten = "" }
 
 func (v *targetView) trustsOnFirstUse() bool { return len(v.firstUse) > 0 }
 

@@ -34,8 +34,10 @@ func sudoFailure(stderr string) error {
 		return verdict.GiveUp("sudo requires a terminal (requiretty)", "Add \"Defaults:USER !requiretty\" to the host's sudoers, or log in as a user who needs no sudo.")
 	case has("password is required"), has("authentication is required"):
 		return verdict.GiveUp("sudo needs a password", "Set sudo_password, or give the user a NOPASSWD rule in sudoers.")
-	case has("not in the sudoers"), has("not allowed to"), has("may not run sudo"):
-		return verdict.GiveUp("sudo does not allow this user to run /bin/sh", "Checks run as \"sudo /bin/sh\". Allow that in sudoers, or leave sudo off.")
+	case has("not in the sudoers"), has("not allowed to"), has("may not run sudo"),
+		has("I'm afraid I can't do that"): // sudo-rs
+		return verdict.GiveUp("sudo does not allow this user to run /bin/sh",
+			"Checks run as \"sudo /bin/sh\". Allow that in sudoers, or leave sudo off.")
 	}
 	for line := range strings.Lines(stderr) {
 		if strings.Contains(line, "sudo") {

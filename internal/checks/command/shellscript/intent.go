@@ -41,7 +41,7 @@ func questionIn(words []string) question {
 		return question{no: []int{2}, exact: true}
 	case name == "lsof":
 		return question{no: []int{1}}
-	case oneOf("sudo", "doas", "env", "command", "exec", "time", "timeout", "nice", "busybox", "git", "ssh", "docker", "podman", "kubectl")(name):
+	case wraps(name), name == "command":
 		for i := 1; i < len(words); i++ {
 			if inner := questionIn(words[i:]); inner.no != nil {
 				return inner
@@ -49,6 +49,20 @@ func questionIn(words []string) question {
 		}
 	}
 	return question{}
+}
+
+// dials reports whether a statement runs a network client.
+func dials(statement *syntax.Stmt) bool {
+	clients := oneOf("curl", "wget", "nc", "ncat", "netcat", "socat", "telnet", "ssh", "ping", "openssl", "psql", "pg_isready", "mysql", "redis-cli")
+	return contains(statement, func(s *syntax.Stmt) bool {
+		words := words(s)
+		return len(words) > 0 && (clients(path.Base(words[0])) || wraps(path.Base(words[0])) && slices.ContainsFunc(words, clients))
+	})
+}
+
+// wraps reports whether a program runs another, which is among its arguments, and passes on its status.
+func wraps(name string) bool {
+	return oneOf("sudo", "doas", "env", "exec", "time", "timeout", "nice", "busybox", "git", "ssh", "docker", "podman", "kubectl")(name)
 }
 
 func isGrep(name string) bool { return strings.HasSuffix(name, "grep") || name == "rg" }

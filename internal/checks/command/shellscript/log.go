@@ -40,6 +40,7 @@ type site struct {
 	line, lastLine uint
 	question       question // The zero value if the command is none.
 	judged         bool     // The script examines the output, so a question's "no" is no failure.
+	mustNotConnect bool     // It runs a network client, which the script wants to fail.
 }
 
 // judge returns the finding of a status that is a failure.
@@ -88,6 +89,9 @@ type Log struct {
 	sites   []site
 	reached *site
 	states  map[int]siteState
+
+	// Connected is set if a network client succeeded where the script wants it to fail, as in "! nc -z db 5432".
+	Connected bool
 }
 
 type siteState struct {
@@ -115,6 +119,7 @@ func (l *Log) note(text string) {
 	case event != eventEnd:
 		state.excused, state.final = event == eventExcuse, state.failure != nil
 	case !state.excused:
+		l.Connected = l.Connected || site.mustNotConnect && status == 0
 		if finding, failed := site.judge(status); failed {
 			state.failure = &finding
 		} else if site.role == retried && !state.final {

@@ -68,6 +68,7 @@ func (r *rewriter) site(role role, statement *syntax.Stmt, in scope) int {
 	r.sites = append(r.sites, site{
 		role: role, line: statement.Pos().Line(), lastLine: statement.End().Line(),
 		question: r.question(statement), judged: in.judged || printsCount || in.captured && runs(last, "expr"),
+		mustNotConnect: (role == negated || role == negatedSeen) && dials(last),
 	})
 	return len(r.sites) - 1
 }
@@ -368,6 +369,7 @@ func (r *rewriter) and(members []*syntax.Stmt, in scope) {
 			}
 			finish = r.surround(span{condition.Pos().Offset(), spanOf(condition).to}, "{ ", "; "+note(eventEnd, id)+"; }")
 			own.inverted = role == asked
+			r.sites[id].mustNotConnect = !condition.Negated && r.givesUp(action) && dials(r.last(condition))
 			if own.handled = role == retried; own.handled {
 				in.loop.tries = append(in.loop.tries, id)
 			}

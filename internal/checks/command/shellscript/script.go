@@ -27,6 +27,7 @@ var functions string
 // Script is a script for /bin/sh, rewritten. It is safe for concurrent use.
 type Script struct {
 	Text  string // What the shell is given.
+	Dials bool   // It ends by running a network client.
 	sites []site
 }
 
@@ -52,15 +53,16 @@ func New(text string) (*Script, error) {
 	}
 	r := newRewriter(text, file)
 	r.script(file.Stmts)
+	endsByDialling := len(file.Stmts) > 0 && dials(r.last(file.Stmts[len(file.Stmts)-1]))
 	if len(r.edits) == 0 {
-		return &Script{Text: text}, nil
+		return &Script{Text: text, Dials: endsByDialling}, nil
 	}
 	fd, found := unusedDescriptor(text)
 	rewritten := fmt.Sprintf(`exec %[1]d>&2; _validate_fd=%[1]d; eval "$_validate_functions"; %s`, fd, r.apply())
 	if _, err := parse(rewritten); err != nil || !found {
 		return nil, errNotRewritten
 	}
-	return &Script{Text: rewritten, sites: r.sites}, nil
+	return &Script{Text: rewritten, Dials: endsByDialling, sites: r.sites}, nil
 }
 
 // parse prefers bash's reading, since /bin/sh may be bash, and [[ a && b ]] is then no list.

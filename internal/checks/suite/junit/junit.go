@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,11 +64,16 @@ type problem struct {
 	Text    string `xml:",chardata"`
 }
 
+// controlCodes matches colour codes and the other control characters, as they are or as references.
+// XML forbids them, but bats and other runners copy them from a test's output.
+var controlCodes = regexp.MustCompile(`(\x1b|&#0*27;|&#x0*1[bB];)(\[[0-9;]*[A-Za-z])?|[\x01-\x08\x0b\x0c\x0e-\x1f]|` +
+	`&#0*([1-8]|1[124-9]|2[0-9]|3[01]);|&#x0*([1-8bBcCeEfF]|1[0-9a-fA-F]);`)
+
 var errCutShort = errors.New("is cut short")
 
 // Read returns the tests of a report. An error continues the report's name.
-func Read(r io.Reader) ([]Test, error) {
-	decoder := xml.NewDecoder(r)
+func Read(report string) ([]Test, error) {
+	decoder := xml.NewDecoder(strings.NewReader(controlCodes.ReplaceAllString(report, "")))
 	decoder.CharsetReader = charset.NewReaderLabel
 	var tests []Test
 	// Runs that append to one file leave several documents in it.
@@ -123,7 +129,7 @@ func (s suite) appendTests(tests []Test) (_ []Test, err error) {
 		tests = append(tests, Test{Name: outsideTests, Message: message})
 	}
 	// Only its count shows an error in one of rspec's hooks, or in loading a file.
-	stated := s.StatedFailures + s.StatedErrors
+	stated := max(s.StatedFailures, 0) + max(s.StatedErrors, 0)
 	if stated > 0 && !slices.ContainsFunc(tests[first:], func(t Test) bool { return t.Result == Failed }) {
 		tests = append(tests, Test{Name: outsideTests, Message: fmt.Sprintf("%d counted in the report as failures or errors", stated)})
 	}

@@ -8,6 +8,7 @@ package staging
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -112,30 +113,8 @@ func closed(event <-chan struct{}) bool {
 	}
 }
 
-// holder is given Options.Parent and Options.Replaces. A file's x bit does not
-// count under noexec, and such a place is the last resort: many suites run no
-// file of their own.
-const holder = `
-remove() { rm -rf -- "$1" || { chmod -R u+rwx "$1"; rm -rf -- "$1"; }; } 2>/dev/null
-create() { dir=$(CDPATH= cd -- "$1" && mktemp -d "${PWD%/}/validate.XXXXXXXX"); }
-runs() { true >"$dir/x" && chmod 700 "$dir/x" && [ -x "$dir/x" ] && rm "$dir/x" || { remove "$dir"; false; }; }
-trap '' HUP INT PIPE
-for tool in tar gzip mktemp; do
-	command -v $tool >/dev/null || { printf %s $tool >&2; exit 127; }
-done
-[ -z "$2" ] || remove "$2"
-if [ "$1" ]; then set -- "$1"; else set -- "${TMPDIR:-/tmp}" /tmp /var/tmp "${HOME:-/tmp}"; fi
-dir=
-for parent; do create "$parent" && runs && break; dir=; done 2>/dev/null
-[ "$dir" ] || for parent; do create "$parent" && break; done
-[ "$dir" ] || exit 1
-trap 'remove "$dir"; exit' TERM
-printf '%s\0' "$dir"
-if ! read -r line; then
-	{ sleep 2; remove "$dir"; } >/dev/null 2>&1 &
-fi
-remove "$dir"
-`
+//go:embed holder.sh
+var holder string
 
 func (d *Dir) hold(ctx context.Context, machine transport.Executor, options Options, input io.Reader) error {
 	stderr := shell.Capture{Limit: 4 << 10}
