@@ -3,7 +3,8 @@
 package main
 
 import (
-	"log"
+	"flag"
+	"fmt"
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -17,17 +18,26 @@ import (
 var version = "dev"
 
 func main() {
-	// Even with TF_LOG unset, the SDK formats a trace line for each step on each
-	// attribute, which takes nearly half of the provider's time.
-	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
-		if os.Getenv(name) == "" {
-			_ = os.Setenv(name, "off")
-		}
+	debug := flag.Bool("debug", false, "run by itself, for a debugger, and print how Terraform can attach")
+	flag.Parse()
+	provider.SetUpLogging()
+
+	pool, stderr := ssh.NewPool(), os.Stderr
+	var options []tf6server.ServeOpt
+	if *debug {
+		options = append(options, tf6server.WithManagedDebug())
+	} else {
+		// A Terraform that is killed cannot stop its providers. Commands end when their input does.
+		go func() {
+			provider.AwaitTerraformExit()
+			pool.Close()
+			os.Exit(1)
+		}()
 	}
-	pool := ssh.NewPool()
-	err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.NewServer(version, pool) })
+	err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.NewServer(version, pool) }, options...)
 	pool.Close()
 	if err != nil {
-		log.Fatal(err)
+		_, _ = fmt.Fprintln(stderr, err)
+		os.Exit(1)
 	}
 }

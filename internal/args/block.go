@@ -110,6 +110,9 @@ func (b *Block) MarkSensitive() { b.reading.sensitive = true }
 // could be sensitive, such as a URL's path or the literals in a JSON path.
 func (b *Block) Sensitive() bool { return b.reading.sensitive }
 
+// Incomplete reports whether something that has been read so far is not known yet.
+func (b *Block) Incomplete() bool { return b.reading.Incomplete }
+
 // Await marks the reading as incomplete, for want of a value from elsewhere.
 func (b *Block) Await() { b.reading.Incomplete = true }
 

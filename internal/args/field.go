@@ -1,5 +1,7 @@
 package args
 
+import "slices"
+
 // Type is the type of a Field.
 type Type uint8
 
@@ -54,4 +56,24 @@ func WithoutSecrets(fields []*Field, block Value) Value {
 		}
 	}
 	return ObjectValue(kept)
+}
+
+// SetSecrets returns the names of the secret arguments that a block sets, at any depth, each once.
+func SetSecrets(fields []*Field, block Value) (names []string) {
+	for _, field := range fields {
+		value := block.Fields[field.Name]
+		if field.Secret && value.State != Null {
+			names = append(names, field.Name)
+		}
+		if !field.IsBlock() || value.State != Known {
+			continue
+		}
+		for _, inner := range append([]Value{value}, value.Items...) {
+			for _, name := range SetSecrets(field.Fields, inner) {
+				names = append(names, field.Name+"."+name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

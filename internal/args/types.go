@@ -67,17 +67,25 @@ func (b *Block) Number(name, doc string) Arg[*big.Rat] {
 
 // Duration reads a positive length of time.
 func (b *Block) Duration(name, doc string) Arg[time.Duration] {
-	return Parse(b.Word(name, doc), func(text string) (time.Duration, error) {
-		duration, err := time.ParseDuration(strings.ToLower(text))
-		switch {
-		case err != nil:
-			return 0, errors.New(`must be a number with a unit, such as "500ms", "30s", "5m" or "1h30m"`)
-		case duration <= 0:
-			return 0, errors.New("must be longer than zero")
-		}
-		return duration, nil
-	})
+	return Parse(b.Word(name, doc), ParseDuration)
 }
+
+// ParseDuration reads a positive length of time. Errors continue an argument's name.
+func ParseDuration(text string) (time.Duration, error) {
+	duration, err := time.ParseDuration(strings.ToLower(text))
+	switch {
+	case err != nil:
+		return 0, errors.New(`must be a number with a unit, such as "500ms", "30s", "5m" or "1h30m"`)
+	case duration <= 0:
+		return 0, errors.New("must be longer than zero")
+	case duration > maxDuration:
+		return 0, errors.New("must be at most ten years")
+	}
+	return duration, nil
+}
+
+// maxDuration keeps sums of durations from overflowing.
+const maxDuration = 10 * 366 * 24 * time.Hour
 
 // List reads a list of strings. It may be empty, and so may they.
 func (b *Block) List(name, doc string) Arg[[]string] { return b.list(name, doc, StringList) }

@@ -122,7 +122,7 @@ func TestEveryArgumentIsDocumentedAndDeclaredOnce(t *testing.T) {
 			walk(where+"."+field.Name, field.Fields)
 		}
 	}
-	walk("provider", engine.DefaultsFields())
+	walk("provider", args.Describe(engine.ReadDefaults))
 	for _, kind := range checks.Kinds {
 		walk(kind.Name, checktest.Fields(kind, engine.AsResource))
 		walk(kind.Name+".observed", kind.Observed)

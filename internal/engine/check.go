@@ -9,6 +9,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/redact"
 )
 
 // Form is how a kind is offered.
@@ -19,16 +20,17 @@ const (
 	AsResource Form = iota
 	AsDataSource
 	AsAction
+	AsEphemeral
 )
 
 // Check is a configured check.
 type Check struct {
-	Label       string
 	WarnOnly    bool // on_failure = "warn"
 	StoreOutput bool
 	Inputs      *Inputs // Nil for none.
 
 	kind      Kind
+	label     string
 	targets   connection.Targets
 	newProbe  func(*Run, connection.Target) Probe
 	policy    gate.Policy
@@ -40,15 +42,15 @@ type Check struct {
 // ReadCheck reads a check of a kind. It may be run only if the reading is complete
 // and has no problems.
 func ReadCheck(b *args.Block, kind Kind, form Form, defaults Defaults) *Check {
-	sensitive := b.Bool("sensitive", "Withholds every wanted and seen value from messages, logs and reports. "+
-		"Set it if one comes from a sensitive variable: Terraform does not tell a provider that.").Default(false).Value
+	sensitive := b.Bool("sensitive", "Hides all wanted and seen values in messages, logs and reports. "+
+		"Set it when an argument comes from a sensitive variable, because Terraform does not tell providers which values are sensitive.").Default(false).Value
 	if sensitive {
 		b.MarkSensitive()
 	}
 	config := Config{
 		Reader: connection.NewReader(b, defaults.connection), Defaults: defaults,
 		AttemptTimeout: b.Duration("attempt_timeout",
-			"For one attempt, once its SSH connections stand. Defaults to `\"10s\"`, or to `timeout` where your own command runs."),
+			"The time limit for one attempt, not counting SSH logins. Defaults to `\"10s\"`, or to `timeout` in a check that runs your own command."),
 	}
 	spec := kind.Read(config)
 	check := &Check{
@@ -61,21 +63,24 @@ func ReadCheck(b *args.Block, kind Kind, form Form, defaults Defaults) *Check {
 	}
 
 	label := b.Word("label", "Names the check in messages and reports. By default it is made from the kind and the target.")
-	check.Label = strings.Join(strings.Fields(cmp.Or(label.Value, spec.Label, kind.TypeName())), " ")
-	if form != AsAction {
-		check.StoreOutput = b.Bool("store_output", "Keeps bodies and command output in state, 64 KiB of each at most, marked sensitive.").
+	check.label = strings.Join(strings.Fields(cmp.Or(label.Value, spec.Label, kind.TypeName())), " ")
+	if form == AsResource || form == AsDataSource {
+		check.StoreOutput = b.Bool("store_output", "Keeps response bodies and command output in state, in the sensitive result `output`. "+
+			"At most 64 KiB of each is kept.").
 			Default(false).Value
 	}
 	if form != AsDataSource {
-		check.WarnOnly = b.Choice("on_failure", "With `warn`, a failure is a warning and dependents go on; "+
-			"a resource then has `passed = false`, and runs again at the next apply.", "fail", "warn").Default("fail").Value == "warn"
+		check.WarnOnly = b.Choice("on_failure", "With `warn`, a failure is only a warning, and dependents go ahead. "+
+			"A resource then has `passed = false`, and runs again at the next apply.", "fail", "warn").Default("fail").Value == "warn"
 	}
 	check.secrets = slices.Concat(b.Secrets(), defaults.secrets)
 	return check
 }
 
-// HostCount returns how many different hosts are known to be checked.
-func (c *Check) HostCount() int { return len(c.targets.List) }
-
 // Route returns the identity of the check's route: see [connection.Route].
 func (c *Check) Route() string { return c.targets.Route.Identity() }
+
+// Label returns the label with its secrets masked.
+func (c *Check) Label() string { return c.safeLabel(redact.New(c.secrets...)) }
+
+func (c *Check) safeLabel(secrets redact.Set) string { return printable(secrets.All(c.label)) }

@@ -33,10 +33,10 @@ type Kind struct {
 // TypeName is the kind's name as users write it.
 func (k Kind) TypeName() string { return "validate_" + k.Name }
 
-// Output declares a text among Observed that is kept only under store_output. It is
+// Output declares a text among Observed that goes to the result output, under store_output. It is
 // filled from the attempt's output of the same name.
 func Output(name, doc string) *args.Field {
-	return &args.Field{Name: name, Type: args.String, Secret: true, Doc: doc + " Its first 64 KiB, and only with `store_output`."}
+	return &args.Field{Name: name, Type: args.String, Secret: true, Doc: doc + " At most its first 64 KiB is kept."}
 }
 
 // Config is what a kind reads: the check's block, and the settings that bear on it.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/redact"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 // Options are what a run needs besides the check.
@@ -24,8 +22,8 @@ type Options struct {
 	ListHolding bool
 	// NoExcerpts leaves out quotes from bodies and output.
 	NoExcerpts bool
-	// Progress, if set, hears of each change in how a host's attempts go.
-	Progress func(host, summary string)
+	// Watch, if set, is shown the run so far each second. It must be quick, and keep nothing.
+	Watch func(report.Run)
 }
 
 // Result is how a run went. It holds no secret.
@@ -48,6 +46,7 @@ type Run struct {
 
 	mu       sync.Mutex // Also orders changes to secrets.
 	cleanups []func(context.Context)
+	ended    bool
 }
 
 // Run runs the check until it is decided, its timeout passes, or ctx ends.
@@ -55,19 +54,22 @@ func (c *Check) Run(ctx context.Context, options Options) Result {
 	r := &Run{Sensitive: c.sensitive, ListHolding: options.ListHolding, check: c, noExcerpts: options.NoExcerpts}
 	r.Session = &connection.Session{Pool: options.Pool, Conceal: r.conceal, EarlierKeys: options.FirstKeys}
 	r.secrets.Store(new(redact.New(c.secrets...)))
-	defer r.cleanUp(ctx, time.Now().Add(c.policy.Timeout))
-
-	targets := c.targets.List
-	probes := make([]Probe, len(targets))
-	for i, target := range targets {
-		probes[i] = c.newProbe(r, target)
+	defer r.cleanUp(ctx, time.Now().Add(c.policy.Timeout+c.policy.HoldFor))
+	if end := c.targets.End; end != nil {
+		r.AtEnd(func(context.Context) { end(r.Session) })
 	}
+
 	result := Result{Run: c.describe(*r.secrets.Load())}
-	job := gate.Job{Hosts: len(targets), Attempt: func(ctx context.Context, host int) verdict.Attempt {
-		return r.scrub(Survive(func() verdict.Attempt { return r.attemptOn(ctx, targets[host], probes[host]) }))
-	}}
-	if options.Progress != nil {
-		job.Progress = func(host int, summary string) { options.Progress(targets[host].Name, summary) }
+	job := gate.Job{Targets: r.gateTargets(c.targets.List)}
+	if c.targets.Discover != nil {
+		job.List = r.discover
+	}
+	if options.Watch != nil {
+		job.Watch = func(soFar gate.Result) {
+			run := result.Run
+			run.Result = soFar
+			options.Watch(run)
+		}
 	}
 	result.Result = gate.Run(ctx, c.policy, job)
 	result.FirstKeys = r.FirstKeys()
@@ -85,28 +87,13 @@ func (r *Run) conceal(secrets ...string) {
 func (r *Run) AtEnd(cleanup func(context.Context)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.ended {
+		over, cancel := context.WithCancel(context.Background())
+		cancel()
+		cleanup(over)
+		return
+	}
 	r.cleanups = append(r.cleanups, cleanup)
-}
-
-const routeSubject = "route"
-
-func (r *Run) attemptOn(ctx context.Context, target connection.Target, probe Probe) verdict.Attempt {
-	machine, err := r.check.targets.Route.Connect(ctx, r.Session, target)
-	if err != nil {
-		return verdict.Aborted(routeSubject, err)
-	}
-	defer machine.Release()
-
-	ctx, cancel := context.WithTimeoutCause(ctx, r.check.attempt.Value, verdict.ErrAttemptTimeout)
-	defer cancel()
-	attempt := probe(ctx, Site{Target: target, Machine: machine})
-
-	// When a hop breaks, whatever was under way fails in words of its own.
-	undecided := slices.ContainsFunc(attempt.Findings, func(f verdict.Finding) bool { return f.Outcome == verdict.CannotTell })
-	if err := machine.Trouble(); undecided && err != nil {
-		return verdict.Aborted(routeSubject, err)
-	}
-	return attempt
 }
 
 // endGrace fits, with the gate's own grace, in the second by which a check may
@@ -117,6 +104,7 @@ const endGrace = 300 * time.Millisecond
 func (r *Run) cleanUp(ctx context.Context, deadline time.Time) {
 	r.mu.Lock()
 	cleanups := r.cleanups
+	r.ended = true
 	r.mu.Unlock()
 	left, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
@@ -133,14 +121,13 @@ func (r *Run) cleanUp(ctx context.Context, deadline time.Time) {
 // NotRun returns the result of a check that could not be started.
 func (c *Check) NotRun(reason string) Result {
 	run := c.describe(redact.New(c.secrets...))
-	run.Started, run.NotRun, run.HostNames = time.Now(), reason, nil
+	run.Started, run.NotRun = time.Now(), reason
 	return Result{Run: run}
 }
 
 func (c *Check) describe(secrets redact.Set) report.Run {
-	run := report.Run{Kind: c.kind.TypeName(), Label: printable(secrets.All(c.Label)), Policy: c.policy, Route: c.targets.Route.Describe(c.targets.List)}
-	for _, target := range c.targets.List {
-		run.HostNames = append(run.HostNames, target.Name)
+	return report.Run{
+		Kind: c.kind.TypeName(), Label: c.safeLabel(secrets), Policy: c.policy,
+		Route: c.targets.Route.Describe(c.targets.List), Selection: c.targets.Selection,
 	}
-	return run
 }

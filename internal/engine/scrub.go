@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,7 +28,8 @@ const (
 // scrub returns what may be shown and stored of an attempt. Every attempt goes
 // through here, and nothing that it read is referred to afterwards.
 func (r *Run) scrub(raw verdict.Attempt) verdict.Attempt {
-	clean := verdict.Attempt{Final: raw.Final, RetryAfter: raw.RetryAfter, Pause: raw.Pause, Denied: raw.Denied}
+	clean := raw
+	clean.Findings, clean.Outputs, clean.Observed = nil, nil, nil
 	passed, held := raw.Passed(), false
 	for _, finding := range raw.Findings {
 		// One that holds is always kept, since an attempt that examined nothing does not pass.
@@ -50,7 +52,7 @@ func (r *Run) scrub(raw verdict.Attempt) verdict.Attempt {
 			continue
 		}
 		if text := r.excerpt(output); text != "" {
-			clean.Outputs = append(clean.Outputs, verdict.Output{Name: r.line(output.Name, maxReason), Text: text})
+			clean.Outputs = append(clean.Outputs, verdict.Output{Name: r.line(output.Name, maxReason), Text: text, Excerpt: output.Excerpt})
 		}
 	}
 	return clean
@@ -80,6 +82,10 @@ func (r *Run) scrubValue(value args.Value) args.Value {
 	value.Items = slices.Clone(value.Items)
 	for i, item := range value.Items {
 		value.Items[i] = r.scrubValue(item)
+	}
+	value.Fields = maps.Clone(value.Fields)
+	for name, field := range value.Fields {
+		value.Fields[name] = r.scrubValue(field)
 	}
 	return value
 }

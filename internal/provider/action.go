@@ -2,18 +2,19 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/action/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"golang.org/x/time/rate"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
 // checkAction offers a kind as an action, which runs just before a resource
 // changes and leaves nothing in state.
-type checkAction struct{ form }
+type checkAction struct{ *offer }
 
 var (
 	_ action.ActionWithValidateConfig = checkAction{}
@@ -25,11 +26,10 @@ func (a checkAction) Metadata(_ context.Context, _ action.MetadataRequest, resp 
 }
 
 func (a checkAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
-	body := newBody(a.fields(), secretsOmitted)
 	resp.Schema = schema.Schema{
-		MarkdownDescription: a.kind.Doc + " As an action it shows its progress, gates a resource on `before_create` or `before_update`, and has no secret arguments.",
-		Attributes:          attributesAs[schema.Attribute](body),
-		Blocks:              blocksAs[schema.Block](body),
+		MarkdownDescription: a.kind.Doc + " As an action, it gates a resource on `before_create` or `before_update`, and has no secret arguments.",
+		Attributes:          attributesAs[schema.Attribute](a.body()),
+		Blocks:              blocksAs[schema.Block](a.body()),
 	}
 }
 
@@ -38,21 +38,23 @@ func (a checkAction) ValidateConfig(_ context.Context, req action.ValidateConfig
 }
 
 func (a checkAction) ModifyPlan(_ context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
-	check, reading := a.read(decode(req.Config.Raw))
-	resp.Diagnostics.Append(problemErrors(reading)...)
-	resp.Diagnostics.Append(problemWarnings(check, reading)...)
-	resp.Diagnostics.Append(inputErrors(check)...)
+	check := a.read(a.arguments(req.Config.Raw))
+	resp.Diagnostics.Append(slices.Concat(planDiagnostics(check), inputErrors(check))...)
 }
 
 func (a checkAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
-	config := decode(req.Config.Raw)
-	check, reading := a.read(config)
-	lines := rate.NewLimiter(2, 20) // A large fleet would flood the terminal.
-	result, warnings := a.run(ctx, a.stableID(check, config), check, reading, engine.Options{Progress: func(host, summary string) {
-		if lines.Allow() {
-			resp.SendProgress(action.InvokeProgressEvent{Message: host + ": " + summary})
+	arguments := a.arguments(req.Config.Raw)
+	check := a.read(arguments)
+	var sent statusLine
+	result, warnings := a.run(ctx, a.statelessRecord(check, arguments), check, engine.Options{Watch: func(run report.Run) {
+		if status := run.Status(); sent.isDue(status, run.Elapsed) {
+			resp.SendProgress(action.InvokeProgressEvent{Message: "waiting for " + status})
+			sent.written(status, run.Elapsed)
 		}
 	}})
+	if result.Passed() {
+		resp.SendProgress(action.InvokeProgressEvent{Message: result.Summary()})
+	}
 	resp.Diagnostics.Append(warnings...)
 	for _, verdict := range verdictDiagnostics(check, result) {
 		// Terraform runs an action's summary and detail together.

@@ -34,8 +34,10 @@ func secretErrors(fields []*args.Field, block args.Value, at []args.Step) diag.D
 		switch {
 		case value.State != args.Known: // An unknown value may turn out null, and is validated again.
 		case field.Secret:
-			diags.AddAttributeError(pathOf(args.Problem{Block: at, Argument: field.Name}), "Write-only arguments need Terraform or OpenTofu 1.11",
-				field.Name+" is kept out of state, which this version cannot do. Upgrade, or give SSH credentials in the provider block, a file or the agent.")
+			diags.AddAttributeError(pathOf(args.Problem{Block: at, Argument: field.Name}),
+				"Write-only arguments need Terraform or OpenTofu 1.11",
+				field.Name+" is kept out of state, which this version cannot do. "+
+					"Upgrade, or give SSH credentials in the provider block, a file or the agent.")
 		case field.Type == args.SingleBlock:
 			diags = append(diags, secretErrors(field.Fields, value, inner)...)
 		case field.Type == args.BlockList:
@@ -48,15 +50,15 @@ func secretErrors(fields []*args.Field, block args.Value, at []args.Step) diag.D
 }
 
 // problemWarnings returns the faults that will stop the check when it runs, and what is probably not meant.
-func problemWarnings(check configured, reading args.Reading) diag.Diagnostics {
+func problemWarnings(check configured) diag.Diagnostics {
 	var diags diag.Diagnostics
-	for _, problem := range reading.Problems {
+	for _, problem := range check.reading.Problems {
 		if problem.Deferred {
-			diags.AddAttributeWarning(pathOf(problem), check.Label+" will fail if it is applied", problem.Message)
+			diags.AddAttributeWarning(pathOf(problem), check.Label()+" will fail if it is applied", problem.Message)
 		}
 	}
-	for _, warning := range reading.Warnings {
-		diags.AddAttributeWarning(pathOf(warning), check.Label+" may not do what is meant", warning.Message)
+	for _, warning := range check.reading.Warnings {
+		diags.AddAttributeWarning(pathOf(warning), check.Label()+" may not do what is meant", warning.Message)
 	}
 	return diags
 }
@@ -91,12 +93,15 @@ func pathOf(problem args.Problem) path.Path {
 	return at.AtName(cmp.Or(problem.Argument, "_"))
 }
 
-// verdictDiagnostics tells Terraform of a check that did not pass. on_failure
+// verdictDiagnostics tells Terraform of a check that did not pass, or only by waivers. on_failure
 // excuses only a check that ran its course.
 func verdictDiagnostics(check configured, result engine.Result) diag.Diagnostics {
 	var diags diag.Diagnostics
 	switch {
 	case result.Passed():
+		if waivers := result.Waivers(); waivers != "" {
+			diags.AddWarning(result.Label+" passed, with waived failures", waivers)
+		}
 	case check.WarnOnly && result.Ending != gate.Interrupted && result.NotRun == "":
 		diags.AddWarning(result.Summary(), result.Detail())
 	default:
@@ -127,4 +132,9 @@ func forProtocol(diags diag.Diagnostics) []*tfprotov6.Diagnostic {
 		converted = append(converted, one)
 	}
 	return converted
+}
+
+// planDiagnostics returns all that a plan has to say of a configuration.
+func planDiagnostics(check configured) diag.Diagnostics {
+	return slices.Concat(problemErrors(check.reading), problemWarnings(check))
 }

@@ -21,5 +21,8 @@ func inputErrors(check configured) diag.Diagnostics {
 		return nil
 	}
 	finding := verdict.Undecided(check.Inputs.Argument, err)
-	return diag.Diagnostics{diag.NewAttributeErrorDiagnostic(path.Root(check.Inputs.Argument), "Invalid configuration", strings.TrimSpace(finding.Reason+". "+finding.Hint))}
+	return diag.Diagnostics{
+		diag.NewAttributeErrorDiagnostic(path.Root(check.Inputs.Argument), "Invalid configuration",
+			strings.TrimSpace(finding.Reason+". "+finding.Hint)),
+	}
 }

@@ -43,11 +43,11 @@ func (inventoryDataSource) ValidateConfig(_ context.Context, req datasource.Vali
 }
 
 func (d inventoryDataSource) Read(_ context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	config, reading := args.Read(decode(req.Config.Raw), inventoryReader(d.provider.defaults))
+	config, reading := args.Read(decode(req.Config.Raw), inventoryReader(d.provider.settings.Defaults))
 	if resp.Diagnostics.Append(problemErrors(reading)...); resp.Diagnostics.HasError() {
 		return
 	}
-	resp.State.Raw = blankSecrets(args.Describe(inventoryReader(engine.Defaults{})), req.Config.Raw)
+	resp.State.Raw = storable(args.Describe(inventoryReader(engine.Defaults{})), req.Config.Raw)
 	if reading.Incomplete {
 		// An error would block a destroy, and texts would leave out the bastion.
 		resp.Diagnostics.AddWarning("The results of validate_inventory are null",

@@ -1,20 +1,25 @@
-// Package provider is the only package that knows Terraform. It offers each kind
-// of check as a resource, a data source and an action, with one lifecycle and
-// one schema builder for all.
+// Package provider is the only package that knows Terraform. It offers each kind of
+// check as a resource, an ephemeral resource, a data source and an action, with one
+// lifecycle and one schema builder for all.
 package provider
 
 import (
 	"context"
+	"os"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
@@ -27,53 +32,88 @@ type validateProvider struct {
 
 	// By type name.
 	resources   map[string]checkResource
+	ephemerals  map[string]checkEphemeral
 	dataSources map[string]checkDataSource
 
 	// Set by Configure, which Terraform calls before anything that reads them.
-	defaults  engine.Defaults
+	settings  settings
 	reportDir string
+	terminal  *terminal // Nil for none.
 
-	// refreshed holds the ids of the checks that this process has refreshed,
-	// which is the only sign that a plan is not under -refresh=false.
+	reportDirs sync.Map // Of *report.Directory, by path.
+	// refreshed holds the ids of the checks that this process has refreshed, which is
+	// the only sign that a plan is neither under -refresh=false nor made again by an apply.
 	refreshed sync.Map
 }
 
 var (
-	_ provider.ProviderWithValidateConfig = (*validateProvider)(nil)
-	_ provider.ProviderWithActions        = (*validateProvider)(nil)
+	_ provider.ProviderWithValidateConfig     = (*validateProvider)(nil)
+	_ provider.ProviderWithEphemeralResources = (*validateProvider)(nil)
+	_ provider.ProviderWithActions            = (*validateProvider)(nil)
 )
+
+func newProvider(version string, pool *ssh.Pool) *validateProvider {
+	p := &validateProvider{
+		version: version, pool: pool,
+		resources: map[string]checkResource{}, ephemerals: map[string]checkEphemeral{}, dataSources: map[string]checkDataSource{},
+	}
+	for _, kind := range checks.Kinds {
+		p.resources[kind.TypeName()] = checkResource{newOffer(p, kind, engine.AsResource)}
+		p.ephemerals[kind.TypeName()] = checkEphemeral{newOffer(p, kind, engine.AsEphemeral)}
+		p.dataSources[kind.TypeName()] = checkDataSource{newOffer(p, kind, engine.AsDataSource)}
+	}
+	return p
+}
 
 func (p *validateProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "validate", p.version
 }
 
 func (p *validateProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
-	body := newBody(engine.DefaultsFields(), secretsSensitive)
+	body := newBody(args.Describe(readSettings), secretsSensitive)
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Puts checks into Terraform's graph. They run during apply, with retries, directly or through SSH bastions, and their dependents start only once they pass.",
-		Attributes:          attributesAs[schema.Attribute](body),
-		Blocks:              blocksAs[schema.Block](body),
+		MarkdownDescription: "Puts checks into Terraform's graph. They run during apply, with retries, directly or through SSH bastions, " +
+			"and their dependents start only once they pass.",
+		Attributes: attributesAs[schema.Attribute](body),
+		Blocks:     blocksAs[schema.Block](body),
 	}
 }
 
 func (p *validateProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
-	_, reading := engine.ReadDefaults(decode(req.Config.Raw))
+	_, reading := args.Read(decode(req.Config.Raw), readSettings)
 	resp.Diagnostics.Append(problemErrors(reading)...)
 }
 
 func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	defaults, reading := engine.ReadDefaults(decode(req.Config.Raw))
-	resp.Diagnostics.Append(problemErrors(reading)...)
-	dir, err := defaults.ReportDir()
-	if err != nil {
+	var reading args.Reading
+	p.settings, reading = args.Read(decode(req.Config.Raw), readSettings)
+	if resp.Diagnostics.Append(problemErrors(reading)...); !resp.Diagnostics.HasError() && !p.settings.recheck.Known() {
+		resp.Diagnostics.AddAttributeError(path.Root("recheck"), "Invalid configuration", "recheck must be known at plan, since it decides the plan.")
+	}
+	var err error
+	if p.reportDir, err = p.settings.ReportDir(); err != nil {
 		resp.Diagnostics.AddWarning("No reports will be written", "The ~ in report_dir cannot be expanded: "+err.Error()+".")
 	}
-	p.defaults, p.reportDir = defaults, dir
+	if p.terminal = nil; p.settings.progress && os.Getenv("TF_IN_AUTOMATION") == "" {
+		p.terminal = controllingTerminal()
+	}
+}
+
+func (p *validateProvider) reports(dir string) *report.Directory {
+	directory, _ := p.reportDirs.LoadOrStore(dir, report.NewDirectory(dir))
+	return directory.(*report.Directory) //nolint:forcetypeassert // Nothing else is stored.
 }
 
 func (p *validateProvider) Resources(context.Context) (factories []func() resource.Resource) {
 	for _, r := range p.resources {
 		factories = append(factories, func() resource.Resource { return r })
+	}
+	return factories
+}
+
+func (p *validateProvider) EphemeralResources(context.Context) (factories []func() ephemeral.EphemeralResource) {
+	for _, e := range p.ephemerals {
+		factories = append(factories, func() ephemeral.EphemeralResource { return e })
 	}
 	return factories
 }
@@ -87,7 +127,7 @@ func (p *validateProvider) DataSources(context.Context) (factories []func() data
 
 func (p *validateProvider) Actions(context.Context) (factories []func() action.Action) {
 	for _, kind := range checks.Kinds {
-		a := checkAction{newForm(p, kind, engine.AsAction)}
+		a := checkAction{newOffer(p, kind, engine.AsAction)}
 		factories = append(factories, func() action.Action { return a })
 	}
 	return factories

@@ -11,9 +11,27 @@ const (
 	recheckAlways   = "always"
 )
 
-func readRecheck(b *args.Block) string {
-	b.Map("triggers", "Any change to these runs the check again. Put here the id or version of the thing checked: `depends_on` only orders.")
-	return b.Choice("recheck", "When a check that has passed runs again: when its arguments change; "+
-		"also when the one attempt that each plan makes does not pass; or at every apply.",
-		recheckOnChange, recheckOnDrift, recheckAlways).Default(recheckOnChange).Value
+func readRecheck(b *args.Block, doc string) args.Arg[string] {
+	return b.Choice("recheck", doc+" With `on_change`, a check runs again only when its arguments change. With `on_drift`, each plan also "+
+		"makes one attempt, and the check runs again if that fails. With `always`, it runs at every apply.",
+		recheckOnChange, recheckOnDrift, recheckAlways)
+}
+
+const mustSayWhen = `This check does not say when it runs again, so a pass from an earlier apply could let a broken replacement through. Add one of these:
+
+    triggers = { id = aws_instance.web.id }  # When what it checks changes.
+    recheck  = "on_drift"                    # Or "always", or "on_change".
+
+To keep an older configuration as it was, put recheck = "on_change" in the provider block.`
+
+// readRerun reads when a resource runs again.
+func readRerun(b *args.Block, settings settings) (recheck string) {
+	triggers := b.Map("triggers", "The check runs again when any of these values changes. Put the id or version of the thing that is checked "+
+		"here, because `depends_on` only sets the order. Required, unless `recheck` is set here or in the provider block.")
+	chosen := args.Inherit(readRecheck(b, "When a check that has passed runs again. Defaults to the provider's `recheck`, or to `on_change`."),
+		settings.recheck)
+	if settings.configured && chosen.Absent() && triggers.Known() && len(triggers.Value) == 0 {
+		b.Reject(mustSayWhen)
+	}
+	return chosen.Or(recheckOnChange)
 }

@@ -2,134 +2,101 @@ package provider
 
 import (
 	"context"
-	"slices"
-	"sync"
 
-	"github.com/google/uuid"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/report"
 )
 
-// checkResource is the lifecycle of every kind. A check is only ever created:
-// Terraform taints a failed create, but never a failed update.
-type checkResource struct {
-	form
-	objectType func() tftypes.Type
+// The framework's way into the lifecycle. See [server] for the shorter one.
 
-	resource.Resource // Nil: the framework is asked only for the schema. See [server].
-}
-
-func newCheckResource(f form) checkResource {
-	r := checkResource{form: f}
-	r.objectType = sync.OnceValue(func() tftypes.Type { return r.schema().Type().TerraformType(context.Background()) })
-	return r
-}
+var (
+	_ resource.ResourceWithValidateConfig = checkResource{}
+	_ resource.ResourceWithModifyPlan     = checkResource{}
+	_ resource.ResourceWithUpgradeState   = checkResource{}
+	_ resource.ResourceWithImportState    = checkResource{}
+	_ resource.ResourceWithMoveState      = checkResource{}
+)
 
 func (r checkResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = r.kind.TypeName()
 }
 
 func (r checkResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = r.schema()
-}
-
-func (r checkResource) schema() schema.Schema {
-	body := newBody(r.fields(), secretsWriteOnly).addResults(resultFields(r.kind))
-	return schema.Schema{
+	resp.Schema = schema.Schema{
+		Version:             stateVersion,
 		MarkdownDescription: r.kind.Doc + " It runs during apply, and its dependents start only once it has passed.",
-		Attributes:          body.attributes,
-		Blocks:              body.blocks,
+		Attributes:          r.body().attributes,
+		Blocks:              r.body().blocks,
 	}
 }
 
-// plan decides whether the check runs again, and names the arguments that make
-// it. With none, a check that has state stands.
-func (r checkResource) plan(ctx context.Context, config, state args.Value, last memo) (replace []*tftypes.AttributePath, diags diag.Diagnostics) {
-	check, reading := r.read(config)
-	if diags = slices.Concat(problemErrors(reading), problemWarnings(check, reading)); diags.HasError() {
-		return nil, diags
-	}
-	if state.State != args.Null {
-		replace = r.changedArguments(config, state, check.Inputs)
-		if len(replace) == 0 && r.stillStands(ctx, check, reading, state, last, &diags) {
-			return nil, diags
-		}
-		// A path forces replacement only if its value changes, as id's does.
-		if len(replace) == 0 || reading.Incomplete {
-			replace = append(replace, attributePath("id"))
-		}
-	}
-	return replace, slices.Concat(diags, inputErrors(check), fleetWarnings(r.kind, check))
+func (r checkResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	resp.Diagnostics.Append(r.validate(req.Config.Raw)...)
 }
 
-func (r checkResource) changedArguments(config, state args.Value, inputs *engine.Inputs) []*tftypes.AttributePath {
-	var changed []*tftypes.AttributePath
-	config, state = args.WithoutSecrets(r.fields(), config), args.WithoutSecrets(r.fields(), state)
-	for _, field := range r.fields() {
-		if (inputs == nil || field.Name != inputs.Argument) && !config.Fields[field.Name].Equal(state.Fields[field.Name]) {
-			changed = append(changed, attributePath(field.Name))
-		}
-	}
-	return changed
+func (r checkResource) UpgradeState(context.Context) map[int64]resource.StateUpgrader {
+	return map[int64]resource.StateUpgrader{0: {
+		StateUpgrader: func(_ context.Context, req resource.UpgradeStateRequest, resp *resource.UpgradeStateResponse) {
+			var err error
+			if resp.State.Raw, err = r.upgrade(0, req.RawState); err != nil {
+				resp.Diagnostics.AddError("The state of a check cannot be read", err.Error())
+			}
+		},
+	}}
 }
 
-// stillStands reports whether the last run of an unchanged check is still good.
-func (r checkResource) stillStands(ctx context.Context, check configured, reading args.Reading, state args.Value, last memo, diags *diag.Diagnostics) bool {
-	if !state.Fields["passed"].Equal(args.BoolValue(true)) || check.recheck == recheckAlways {
-		return false
-	}
-	if check.Inputs != nil {
-		if digest, err := check.Inputs.Digest(); err != nil || digest != last.Inputs {
-			return false
-		}
-	}
-	id := state.Fields["id"].Text
-	if _, refreshed := r.provider.refreshed.LoadAndDelete(id); !refreshed || check.recheck != recheckOnDrift {
-		return true
-	}
-	if reading.Incomplete {
-		diags.AddWarning(check.Label+" was not checked for drift", "The provider's configuration, or a secret argument, is not known until apply, so nothing was sent.")
-		return true
-	}
-	// This is not done at refresh, which is never given write-only arguments.
-	result, warnings := r.run(ctx, id, configured{Check: check.ForDrift()}, reading, engine.Options{FirstKeys: last.FirstKeys})
-	diags.Append(warnings...)
-	if !result.Passed() {
-		diags.AddWarning(result.Label+" no longer passes, and will run again", result.Detail())
-	}
-	return result.Passed()
+func (r checkResource) Read(_ context.Context, req resource.ReadRequest, _ *resource.ReadResponse) {
+	r.refresh(req.State.Raw)
 }
 
-// create has results to save whatever the verdict. With an error and no state,
-// Terraform would not taint, and under create_before_destroy would keep the old pass.
-func (r checkResource) create(ctx context.Context, config args.Value) (map[string]args.Value, memo, diag.Diagnostics) {
-	check, reading := r.read(config)
-	id, note := uuid.NewString(), memo{ReportDir: r.provider.reportDir}
-	if check.Inputs != nil && len(reading.Problems) == 0 {
-		note.Inputs, _ = check.Inputs.Digest() // What is wrong with them fails the run.
+func (r checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
 	}
-	result, warnings := r.run(ctx, id, check, reading, engine.Options{})
-	note.FirstKeys = result.FirstKeys
-	return resultValues(id, result), note, append(warnings, verdictDiagnostics(check, result)...)
+	change, diags := r.plan(ctx, req.Config.Raw, req.State.Raw, lastRunIn(ctx, req.Private))
+	resp.Plan.Raw, resp.Diagnostics = change.planned, diags
+	for _, name := range change.replace {
+		resp.RequiresReplace.Append(path.Root(name))
+	}
 }
 
-// refresh sends nothing: a check records what was true when it ran.
-func (r checkResource) refresh(id string) { r.provider.refreshed.Store(id, true) }
+func (r checkResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	state, next, diags := r.apply(ctx, req.Config.Raw, tftypes.NewValue(r.objectType(), nil), lastRun{})
+	resp.State.Raw, resp.Diagnostics = state, append(diags, resp.Private.SetKey(ctx, privateKey, next.encode())...)
+}
 
-func (r checkResource) destroy(id string, last memo) (diags diag.Diagnostics) {
-	for _, dir := range slices.Compact([]string{r.provider.reportDir, last.ReportDir}) {
-		if dir == "" {
-			continue
-		}
-		if err := report.Remove(dir, r.kind.TypeName(), id); err != nil {
-			diags.AddWarning("Could not remove the report of check "+id, err.Error())
-		}
-	}
-	return diags
+func (r checkResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	state, next, diags := r.apply(ctx, req.Config.Raw, req.State.Raw, lastRunIn(ctx, req.Private))
+	resp.State.Raw, resp.Diagnostics = state, append(diags, resp.Private.SetKey(ctx, privateKey, next.encode())...)
+}
+
+func (r checkResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	resp.Diagnostics = r.destroy(req.State.Raw, lastRunIn(ctx, req.Private))
+}
+
+// ImportState refuses, since a check in state is one that has run.
+func (checkResource) ImportState(_ context.Context, _ resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resp.Diagnostics.AddError("A check cannot be imported",
+		"It exists only in state, as the record of a run. Leave the import out: the next apply runs the check.")
+}
+
+// MoveState refuses likewise. Terraform does not ask for it on a rename.
+func (r checkResource) MoveState(context.Context) []resource.StateMover {
+	return []resource.StateMover{{StateMover: func(_ context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+		resp.Diagnostics.AddError("Cannot move a "+req.SourceTypeName+" to a "+r.kind.TypeName(),
+			"A check passes only by running. Remove the moved block: the next apply destroys the old resource and runs the check.")
+	}}}
+}
+
+// privateState is the framework's, whose type cannot be named here.
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+}
+
+func lastRunIn(ctx context.Context, private privateState) lastRun {
+	encoded, _ := private.GetKey(ctx, privateKey) // It fails only for a reserved key.
+	return decodeLastRun(encoded)
 }

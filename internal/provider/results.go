@@ -1,77 +1,112 @@
 package provider
 
 import (
-	"fmt"
 	"maps"
-	"slices"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 )
 
-// resultFields declares the results that resources and data sources share.
-func resultFields(kind engine.Kind) []*args.Field {
-	observedDoc := "What the last attempt saw on each host, in order. What it did not see is null."
-	if hasSensitiveResults(kind) {
-		observedDoc += " Terraform takes a whole item as sensitive, so in an `output` name the attribute, as in `observed[*].attempts`."
+// The names of results.
+const (
+	idResult       = "id"
+	passedResult   = "passed"
+	observedResult = "observed"
+	outputResult   = "output"
+	reportResult   = "report"
+)
+
+// resultFields declares the results of a form.
+func resultFields(kind engine.Kind, form engine.Form) []*args.Field {
+	if form == engine.AsAction {
+		return nil
 	}
-	return []*args.Field{
-		{Name: "id", Type: args.String, Doc: "Identifies the check's reports. A resource gets a new one for each run."},
-		{Name: "passed", Type: args.Bool, Doc: "Whether the check passed."},
+	seen, texts := splitObserved(kind)
+	fields := append([]*args.Field{
+		{Name: idResult, Type: args.String, Doc: "Identifies the check's reports. A resource gets a new one for each run."},
+		{Name: passedResult, Type: args.Bool, Doc: "Whether the check passed."},
 		{Name: "checked_at", Type: args.String, Doc: "When the run ended, in RFC 3339 form."},
 		{
-			Name: "observed", Type: args.BlockList, Doc: observedDoc,
-			Fields: slices.Concat([]*args.Field{
+			Name: observedResult, Type: args.BlockList, Doc: "What the last attempt saw on each host, in order. What it did not see is null.",
+			Fields: append([]*args.Field{
 				{Name: "host", Type: args.String, Doc: "The host, as it was given."},
-				{Name: "passed", Type: args.Bool, Doc: "Whether this host passed."},
+				{Name: passedResult, Type: args.Bool, Doc: "Whether this host passed."},
 				{Name: "attempts", Type: args.Number, Doc: "How many attempts were made on it."},
-			}, kind.Observed),
+			}, seen...),
 		},
+	}, kind.Results...)
+	if len(texts) > 0 && form != engine.AsEphemeral {
+		// The list is sensitive as a whole. Terraform's work grows with the square of the sensitive paths in one.
+		fields = append(fields, &args.Field{
+			Name: outputResult, Type: args.BlockList, Secret: true, Fields: texts,
+			Doc: "The texts that each host returned, in the order of `observed`. It is null unless `store_output` is set.",
+		})
 	}
-}
-
-func hasSensitiveResults(kind engine.Kind) bool {
-	return slices.ContainsFunc(kind.Observed, func(f *args.Field) bool { return f.Secret })
-}
-
-// slowFleet is the size from which each plan takes Terraform several seconds. It
-// compares every value in "observed" with the path of every sensitive one, null or not.
-const slowFleet = 500
-
-func fleetWarnings(kind engine.Kind, check configured) (diags diag.Diagnostics) {
-	if check.HostCount() > slowFleet && hasSensitiveResults(kind) {
-		diags.AddAttributeWarning(path.Root("hosts"), check.Label+" will make later plans slow",
-			fmt.Sprintf("Terraform's work on a check's results grows with the square of its hosts, and this has %d. "+
-				"Split them among several checks, with chunklist, as the Performance guide shows.", check.HostCount()))
+	if form == engine.AsDataSource {
+		fields = append(fields, &args.Field{
+			Name: reportResult, Type: args.String,
+			Doc: "How the check went, for an `error_message`. It quotes bodies and output only with `store_output`.",
+		})
 	}
-	return diags
+	return fields
 }
 
-func resultValues(id string, result engine.Result) map[string]args.Value {
-	observed := make([]args.Value, len(result.Hosts))
+// splitObserved parts what goes to observed from the stored texts, which go to output.
+func splitObserved(kind engine.Kind) (seen, texts []*args.Field) {
+	for _, field := range kind.Observed {
+		if field.Secret {
+			texts = append(texts, &args.Field{Name: field.Name, Type: field.Type, Doc: field.Doc})
+		} else {
+			seen = append(seen, field)
+		}
+	}
+	return seen, texts
+}
+
+// resultValues may hold more than a form declares, and each list's items more than it does.
+func (o *offer) resultValues(id string, check configured, result engine.Result) map[string]args.Value {
+	hosts := make([]args.Value, len(result.Hosts))
 	for i, host := range result.Hosts {
 		fields := map[string]args.Value{
-			"host": args.StringValue(result.HostNames[i]), "passed": args.BoolValue(host.Passed), "attempts": args.IntValue(host.Attempts),
+			"host": args.StringValue(host.Name), passedResult: args.BoolValue(host.Passed), "attempts": args.IntValue(host.Attempts),
 		}
 		maps.Copy(fields, host.Latest.Observed)
-		observed[i] = args.ObjectValue(fields)
+		hosts[i] = args.ObjectValue(fields)
 	}
-	return map[string]args.Value{
-		"id":         args.StringValue(id),
-		"passed":     args.BoolValue(result.Passed()),
-		"checked_at": args.StringValue(result.Started.Add(result.Elapsed).UTC().Format(time.RFC3339)),
-		"observed":   args.ListValue(observed),
+	values := map[string]args.Value{
+		idResult:       args.StringValue(id),
+		passedResult:   args.BoolValue(result.Passed()),
+		"checked_at":   args.StringValue(result.Started.Add(result.Elapsed).UTC().Format(time.RFC3339)),
+		observedResult: args.ListValue(hosts),
+		outputResult:   {},
 	}
-}
-
-func unknownResults(kind engine.Kind) map[string]args.Value {
-	values := map[string]args.Value{}
-	for _, field := range resultFields(kind) {
-		values[field.Name] = args.Value{State: args.Unknown}
+	if check.StoreOutput {
+		values[outputResult] = values[observedResult]
+	}
+	for _, field := range o.kind.Results {
+		if values[field.Name] = (args.Value{}); len(hosts) == 1 {
+			values[field.Name] = hosts[0].Fields[field.Name]
+		}
 	}
 	return values
+}
+
+// plannedResults are those of a run that is yet to be made.
+func (o *offer) plannedResults(arguments args.Value) map[string]args.Value {
+	values := map[string]args.Value{}
+	for name := range o.body().results {
+		values[name] = args.Value{State: args.Unknown}
+	}
+	if stores := arguments.Fields["store_output"]; stores.State != args.Unknown && !stores.Equal(args.BoolValue(true)) {
+		values[outputResult] = args.Value{}
+	}
+	return values
+}
+
+// stored returns a configuration without its secrets, and with results.
+func (o *offer) stored(config tftypes.Value, results map[string]args.Value) tftypes.Value {
+	return withValues(storable(o.fields(), config), results)
 }

@@ -17,10 +17,11 @@ const (
 )
 
 // body is the attributes and blocks of a schema. It is built from the resource
-// package's types, which the provider, data source and action schemas accept too.
+// package's types, which the other schemas accept too.
 type body struct {
 	attributes map[string]schema.Attribute
 	blocks     map[string]schema.Block
+	results    map[string]bool // The names of the attributes that the provider sets.
 }
 
 // Arguments nest as blocks, never as attributes, in which Terraform would drop a
@@ -30,7 +31,7 @@ func newBody(fields []*args.Field, secrets secretPolicy) body {
 }
 
 func buildBody(fields []*args.Field, secrets secretPolicy, inSingleBlock bool) body {
-	b := body{attributes: map[string]schema.Attribute{}, blocks: map[string]schema.Block{}}
+	b := body{attributes: map[string]schema.Attribute{}, blocks: map[string]schema.Block{}, results: map[string]bool{}}
 	for _, field := range fields {
 		switch {
 		case field.Secret && secrets == secretsOmitted:
@@ -74,6 +75,7 @@ func argument(field *args.Field, secrets secretPolicy, inSingleBlock bool) schem
 // addResults adds attributes that the provider sets.
 func (b body) addResults(fields []*args.Field) body {
 	for _, field := range fields {
+		b.results[field.Name] = true
 		b.attributes[field.Name] = attribute(field, traits{doc: field.Doc, computed: true, sensitive: field.Secret})
 	}
 	return b
@@ -82,20 +84,40 @@ func (b body) addResults(fields []*args.Field) body {
 func attribute(field *args.Field, t traits) schema.Attribute {
 	switch field.Type {
 	case args.Bool:
-		return schema.BoolAttribute{MarkdownDescription: t.doc, Required: t.required, Optional: t.optional, Computed: t.computed}
+		return schema.BoolAttribute{
+			MarkdownDescription: t.doc,
+			Required:            t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly,
+		}
 	case args.Number:
-		return schema.NumberAttribute{MarkdownDescription: t.doc, Required: t.required, Optional: t.optional, Computed: t.computed}
+		return schema.NumberAttribute{
+			MarkdownDescription: t.doc,
+			Required:            t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly,
+		}
 	case args.NumberList:
-		return schema.ListAttribute{ElementType: types.NumberType, MarkdownDescription: t.doc, Required: t.required, Optional: t.optional, Computed: t.computed}
+		return schema.ListAttribute{
+			ElementType: types.NumberType, MarkdownDescription: t.doc,
+			Required: t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly,
+		}
 	case args.StringList:
-		return schema.ListAttribute{ElementType: types.StringType, MarkdownDescription: t.doc, Required: t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly}
+		return schema.ListAttribute{
+			ElementType: types.StringType, MarkdownDescription: t.doc,
+			Required: t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly,
+		}
 	case args.StringMap:
-		return schema.MapAttribute{ElementType: types.StringType, MarkdownDescription: t.doc, Required: t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly}
+		return schema.MapAttribute{
+			ElementType: types.StringType, MarkdownDescription: t.doc,
+			Required: t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly,
+		}
 	case args.BlockList: // Only among results.
 		items := newBody(nil, secretsSensitive).addResults(field.Fields)
-		return schema.ListNestedAttribute{MarkdownDescription: t.doc, Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: items.attributes}}
+		return schema.ListNestedAttribute{
+			MarkdownDescription: t.doc, Computed: true, Sensitive: t.sensitive, NestedObject: schema.NestedAttributeObject{Attributes: items.attributes},
+		}
 	default:
-		return schema.StringAttribute{MarkdownDescription: t.doc, Required: t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly}
+		return schema.StringAttribute{
+			MarkdownDescription: t.doc,
+			Required:            t.required, Optional: t.optional, Computed: t.computed, Sensitive: t.sensitive, WriteOnly: t.writeOnly,
+		}
 	}
 }
 

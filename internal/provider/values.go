@@ -107,17 +107,20 @@ func encode(kind tftypes.Type, value args.Value) tftypes.Value {
 	return tftypes.NewValue(kind, value.Text)
 }
 
-// withValues returns an object with some of its attributes replaced.
+// withValues returns an object with those of its attributes replaced that values has.
 func withValues(object tftypes.Value, values map[string]args.Value) tftypes.Value {
 	entries := maps.Clone(attributes(object))
 	for name, value := range values {
-		entries[name] = encode(entries[name].Type(), value)
+		if old, declared := entries[name]; declared {
+			entries[name] = encode(old.Type(), value)
+		}
 	}
 	return tftypes.NewValue(object.Type(), entries)
 }
 
-// blankSecrets returns a block with its secret arguments set to null.
-func blankSecrets(fields []*args.Field, block tftypes.Value) tftypes.Value {
+// storable returns a block with its secret arguments set to null, and with empty lists for
+// repeated blocks that are null, as those are that a state is older than.
+func storable(fields []*args.Field, block tftypes.Value) tftypes.Value {
 	if block.IsNull() || !block.IsKnown() {
 		return block
 	}
@@ -127,12 +130,13 @@ func blankSecrets(fields []*args.Field, block tftypes.Value) tftypes.Value {
 		case field.Secret:
 			entries[field.Name] = tftypes.NewValue(value.Type(), nil)
 		case field.Type == args.SingleBlock:
-			entries[field.Name] = blankSecrets(field.Fields, value)
-		case field.Type == args.BlockList && value.IsKnown() && !value.IsNull():
-			var items, blanked []tftypes.Value
+			entries[field.Name] = storable(field.Fields, value)
+		case field.Type == args.BlockList && value.IsKnown():
+			var items []tftypes.Value
 			_ = value.As(&items)
+			blanked := make([]tftypes.Value, 0, len(items))
 			for _, item := range items {
-				blanked = append(blanked, blankSecrets(field.Fields, item))
+				blanked = append(blanked, storable(field.Fields, item))
 			}
 			entries[field.Name] = tftypes.NewValue(value.Type(), blanked)
 		}

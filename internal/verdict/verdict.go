@@ -106,6 +106,10 @@ type Attempt struct {
 	Pause time.Duration
 	// Denied says that credentials were refused. The gate then backs off, so that nobody is locked out.
 	Denied bool
+	// Unconnected says that the route failed, so the attempt cost its host nothing.
+	Unconnected bool
+	// Waited is how much of the attempt passed before its host first answered.
+	Waited time.Duration
 }
 
 // Aborted returns an attempt that err kept from examining anything.

@@ -21,10 +21,11 @@ func policy(change func(*Policy)) Policy {
 }
 
 // play makes each host's attempts follow a script, whose last letter repeats:
-// pass, fail, unable to tell, examine nothing, give up, hang, hang and then pass.
+// pass, fail, unable to tell, examine nothing, give up, hang, hang and then pass,
+// pass slowly, be denied, pass and want a pause.
 func play(scripts ...string) Job {
 	made := make([]int, len(scripts))
-	return Job{Hosts: len(scripts), Attempt: func(ctx context.Context, host int) verdict.Attempt {
+	return jobOf(len(scripts), func(ctx context.Context, host int) verdict.Attempt {
 		step := scripts[host][min(made[host], len(scripts[host])-1)]
 		made[host]++
 		switch step {
@@ -37,14 +38,36 @@ func play(scripts ...string) Job {
 		case 'h':
 			<-ctx.Done()
 			return verdict.Aborted("route", errors.New("hung"))
+		case 's':
+			time.Sleep(4 * time.Second)
+		case 'd':
+			return verdict.Attempt{Findings: judged(false).Findings, Denied: true}
+		case 'w':
+			return verdict.Attempt{Findings: judged(true).Findings, Pause: 7 * time.Second}
 		case 'l':
 			<-ctx.Done()
 		}
 		return verdict.Attempt{Findings: []verdict.Finding{verdict.Judge("status", step != 'f', "200", "503")}}
-	}}
+	})
+}
+
+func jobOf(hosts int, attempt func(ctx context.Context, host int) verdict.Attempt) (job Job) {
+	for host := range hosts {
+		job.Targets = append(job.Targets, Target{fmt.Sprint(host), func(ctx context.Context) verdict.Attempt { return attempt(ctx, host) }})
+	}
+	return job
+}
+
+func judged(passes bool) verdict.Attempt {
+	return verdict.Attempt{Findings: []verdict.Finding{verdict.Judge("status", passes, "200", "503")}}
+}
+
+func holding(length time.Duration, failures, minPassing int) func(*Policy) {
+	return func(p *Policy) { p.HoldFor, p.MaxFailures, p.MinPassing = length, failures, minPassing }
 }
 
 func TestEndings(t *testing.T) {
+	all := func(p *Policy) { p.MinPassing = 0 }
 	for _, c := range []struct {
 		name     string
 		policy   func(*Policy)
@@ -61,8 +84,23 @@ func TestEndings(t *testing.T) {
 		{"too few attempts left for a streak", func(p *Policy) { p.ConsecutivePasses, p.MaxAttempts = 3, 4 }, []string{"pfp"}, GaveUp, time.Second, []int{2}},
 		{"a final failure is not retried", nil, []string{"gp"}, GaveUp, 0, []int{1}},
 		{"a pass after the deadline does not count", nil, []string{"l"}, TimedOut, time.Minute, []int{0}},
-		{"enough hosts end the check", func(p *Policy) { p.MinPassing = 2 }, []string{"fp", "h", "ffp"}, Passed, 400 * time.Millisecond, []int{2, 0, 3}},
-		{"a host's pass is final", func(p *Policy) { p.MinPassing = 2 }, []string{"pf", "fffp"}, Passed, 600 * time.Millisecond, []int{1, 4}},
+		{"enough hosts end the check", func(p *Policy) { p.MinPassing = 2 }, []string{"fp", "h", "fffp"}, Passed, 600 * time.Millisecond, []int{3, 0, 4}},
+		{"passes at once are not made again", all, []string{"p", "p", "p"}, Passed, 0, []int{1, 1, 1}},
+		{"nor are those that are slow alike", all, []string{"s", "s"}, Passed, 4 * time.Second, []int{1, 1}},
+		{"a stale pass is made again", all, []string{"p", "fffp"}, Passed, 600 * time.Millisecond, []int{2, 4}},
+		{"a host that then fails waits again", all, []string{"pffp", "fffp"}, Passed, time.Second, []int{4, 5}},
+		{"a slow pass may have waited for its host", all, []string{"pg", "s"}, GaveUp, 4 * time.Second, []int{2, 1}},
+		{"a pass is made again past max_attempts", func(p *Policy) { all(p); p.MaxAttempts = 1 }, []string{"p", "s"}, Passed, 4 * time.Second, []int{2, 1}},
+		{"and at the probe's own pace", all, []string{"wp", "fffp"}, Passed, 7 * time.Second, []int{2, 5}},
+		{"refused credentials are tried ever more rarely", nil, []string{"ddddddp"}, Passed, 45 * time.Second, []int{7}},
+		{"a hold", holding(90*time.Second, 0, 0), []string{"fp"}, Passed, 90200 * time.Millisecond, []int{92}},
+		{"a failure ends a hold at once", holding(time.Minute, 0, 0), []string{"ppufp"}, FailedHold, 2 * time.Second, []int{3}},
+		{"failures that a hold allows", holding(5*time.Second, 2, 0), []string{"pfpup"}, Passed, 5 * time.Second, []int{6}},
+		{"one more than it allows", holding(5*time.Second, 2, 0), []string{"pfpufp"}, FailedHold, 4 * time.Second, []int{5}},
+		{"a hold's last attempt must pass", holding(2*time.Second, 9, 0), []string{"ppfp"}, FailedHold, 2 * time.Second, []int{3}},
+		{"a hold that hangs", holding(2*time.Second, 9, 0), []string{"ph"}, TimedOut, 62 * time.Second, []int{2}},
+		{"a late host joins a hold", holding(4500*time.Millisecond, 0, 1), []string{"pppfp", "fp"}, Passed, 4500 * time.Millisecond, []int{4, 7}},
+		{"one that dropped out does not", holding(time.Minute, 0, 1), []string{"pfp", "fpppf"}, FailedHold, 3200 * time.Millisecond, []int{2, 5}},
 		{"one host short", func(p *Policy) { p.MinPassing = 2 }, []string{"p", "h"}, TimedOut, time.Minute, []int{1, 1}},
 		{"a lost cause still tries each host once", func(p *Policy) { p.MinPassing, p.Parallelism = 3, 1 }, []string{"g", "f", "p"}, GaveUp, 0, []int{1, 1, 1}},
 		{"a waiting host holds no place", func(p *Policy) { p.Parallelism = 1 }, []string{"f", "f", "p"}, Passed, 0, []int{1, 1, 1}},
@@ -95,7 +133,7 @@ func TestAnInterruptIsNoPass(t *testing.T) {
 func TestTheDeadlineDoesNotHideTheLastFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host := Run(t.Context(), policy(nil), play("ffh")).Hosts[0]
-		const history = "[{0s 200ms status 503 2 false} {400ms 1m0s hung 1 true}]"
+		const history = "[{0s 200ms status: want 200, got 503 2 false false} {400ms 1m0s hung 1 true false}]"
 		if host.Failure.Findings[0].Got != "503" || fmt.Sprint(host.History) != history {
 			t.Errorf("%+v", host)
 		}
@@ -104,10 +142,10 @@ func TestTheDeadlineDoesNotHideTheLastFailure(t *testing.T) {
 
 func TestAnAttemptThatIgnoresItsContextDoesNotHoldTheCheck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		result := Run(t.Context(), policy(nil), Job{Hosts: 1, Attempt: func(context.Context, int) verdict.Attempt {
+		result := Run(t.Context(), policy(nil), jobOf(1, func(context.Context, int) verdict.Attempt {
 			time.Sleep(time.Hour)
 			return verdict.Attempt{}
-		}})
+		}))
 		if result.Ending != TimedOut || result.Elapsed > time.Minute+time.Second {
 			t.Errorf("%+v", result)
 		}
@@ -117,10 +155,10 @@ func TestAnAttemptThatIgnoresItsContextDoesNotHoldTheCheck(t *testing.T) {
 
 func TestParallelismIsABound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		result := Run(t.Context(), policy(func(p *Policy) { p.MinPassing, p.Parallelism = 10, 3 }), Job{Hosts: 10, Attempt: func(ctx context.Context, _ int) verdict.Attempt {
+		result := Run(t.Context(), policy(func(p *Policy) { p.MinPassing, p.Parallelism = 10, 3 }), jobOf(10, func(context.Context, int) verdict.Attempt {
 			time.Sleep(time.Second)
-			return play("p").Attempt(ctx, 0)
-		}})
+			return judged(true)
+		}))
 		if result.Ending != Passed || result.Elapsed != 4*time.Second {
 			t.Errorf("%v after %v", result.Ending, result.Elapsed)
 		}
@@ -131,11 +169,11 @@ func TestRetryAfterIsHonouredWithinBounds(t *testing.T) {
 	for asked, want := range map[time.Duration]time.Duration{3 * time.Second: 3 * time.Second, time.Hour: 10 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			job := play("fp")
-			result := Run(t.Context(), policy(func(p *Policy) { p.Timeout = 20 * time.Second }), Job{Hosts: 1, Attempt: func(ctx context.Context, host int) verdict.Attempt {
-				attempt := job.Attempt(ctx, host)
+			result := Run(t.Context(), policy(func(p *Policy) { p.Timeout = 20 * time.Second }), jobOf(1, func(ctx context.Context, host int) verdict.Attempt {
+				attempt := job.Targets[host].Attempt(ctx)
 				attempt.RetryAfter = asked
 				return attempt
-			}})
+			}))
 			if result.Ending != Passed || result.Elapsed != want {
 				t.Errorf("asked for %v: %v after %v", asked, result.Ending, result.Elapsed)
 			}
@@ -146,9 +184,9 @@ func TestRetryAfterIsHonouredWithinBounds(t *testing.T) {
 func TestALongHistoryIsBoundedAndAddsUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var made atomic.Int32
-		host := Run(t.Context(), policy(nil), Job{Hosts: 1, Attempt: func(context.Context, int) verdict.Attempt {
+		host := Run(t.Context(), policy(nil), jobOf(1, func(context.Context, int) verdict.Attempt {
 			return verdict.Aborted("route", fmt.Errorf("failure %d", made.Add(1)))
-		}}).Hosts[0]
+		})).Hosts[0]
 		total := 0
 		for _, span := range host.History {
 			total += span.Attempts

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -21,10 +20,13 @@ const PassedSummary = "passed"
 
 // Host is how one host's attempts went.
 type Host struct {
+	Name     string
 	Passed   bool
 	Attempts int
+	Failures int // Attempts that did not pass.
 	Streak   int // Passes in a row, up to the latest attempt.
 	Elapsed  time.Duration
+	UnderWay time.Duration // How long its attempt has been going on, if one is.
 	Latest   verdict.Attempt
 	// Failure is the last attempt that did not pass. One that was cut short
 	// stands here only if there is no other.
@@ -38,39 +40,41 @@ type Span struct {
 	Summary  string
 	Attempts int
 	Cut      bool // The end of the check stopped this attempt.
+	Hold     bool // They were made during the hold.
 }
 
-// add reports whether the attempt ended unlike the one before.
-func (h *Host) add(attempt verdict.Attempt, from, to time.Duration) (changed bool) {
+func (h *Host) add(attempt verdict.Attempt, span Span) {
 	h.Attempts++
-	h.Latest, h.Elapsed = attempt, to
+	h.Latest, h.Elapsed = attempt, span.To
 	if attempt.Passed() {
 		h.Streak++
 	} else {
 		h.Streak, h.Failure = 0, attempt
+		h.Failures++
 	}
-	summary := summarise(attempt)
-	if n := len(h.History); n > 0 && h.History[n-1].Summary == summary {
-		h.History[n-1].To = to
+	span.Summary, span.Attempts = summarise(attempt), 1
+	if n := len(h.History); n > 0 && h.History[n-1].Summary == span.Summary && h.History[n-1].Hold == span.Hold {
+		h.History[n-1].To = span.To
 		h.History[n-1].Attempts++
-		return false
+		return
 	}
-	h.addSpan(Span{From: from, To: to, Summary: summary, Attempts: 1})
-	return true
+	h.addSpan(span)
 }
 
 // addCut notes an attempt that the end of the run stopped. Whatever it says, it
 // is no pass, and it hides no earlier failure.
-func (h *Host) addCut(attempt verdict.Attempt, from, to time.Duration) {
-	if attempt.Passed() || h.Attempts > 0 && to-from < time.Second {
+func (h *Host) addCut(attempt verdict.Attempt, span Span) {
+	if attempt.Passed() || h.Attempts > 0 && span.To-span.From < time.Second {
 		return
 	}
 	if len(h.Failure.Findings) == 0 {
 		h.Failure, h.Latest = attempt, attempt
 	}
 	h.Attempts++
-	h.Elapsed = to
-	h.addSpan(Span{From: from, To: to, Summary: summarise(attempt), Attempts: 1, Cut: true})
+	h.Failures++
+	h.Elapsed = span.To
+	span.Summary, span.Attempts, span.Cut = summarise(attempt), 1, true
+	h.addSpan(span)
 }
 
 func (h *Host) addSpan(span Span) {
@@ -90,15 +94,26 @@ func summarise(attempt verdict.Attempt) string {
 	}
 	summary, others := "nothing was examined", -1
 	for _, finding := range attempt.Findings {
-		if finding.Outcome == verdict.Holds {
+		if !finding.Blocks() {
 			continue
 		}
 		if others++; others == 0 {
-			summary = cmp.Or(finding.Reason, strings.TrimSpace(finding.Subject+" "+cmp.Or(finding.Got, finding.Outcome.String())))
+			summary = summariseFinding(finding)
 		}
 	}
 	if others > 0 {
 		summary += fmt.Sprintf(", and %d more", others)
 	}
 	return summary
+}
+
+func summariseFinding(finding verdict.Finding) string {
+	subject := cmp.Or(finding.Label, finding.Subject)
+	switch {
+	case finding.Reason != "":
+		return finding.Reason
+	case finding.Want == "" && finding.Got == "":
+		return subject + " " + finding.Outcome.String()
+	}
+	return fmt.Sprintf("%s: want %s, got %s", subject, finding.Want, finding.Got)
 }

@@ -21,19 +21,21 @@ func renderPrometheus(run Run, id string) ([]byte, error) {
 	}
 	perHost := func(name, help string, value func(gate.Host) float64) {
 		var samples []*dto.Metric
-		for i, host := range run.Hosts {
+		for _, host := range run.Hosts {
 			if run.Passed() && !host.Passed && len(host.Failure.Findings) == 0 {
 				continue // Enough others passed first, so it has no verdict to alert on.
 			}
-			samples = append(samples, sample(value(host), &dto.LabelPair{Name: new("host"), Value: &run.HostNames[i]}))
+			samples = append(samples, sample(value(host), &dto.LabelPair{Name: new("host"), Value: &host.Name}))
 		}
 		if len(samples) > 0 {
 			families = append(families, gauge(name, help, samples))
 		}
 	}
 	perHost("validate_success", "Whether the host passed.", func(h gate.Host) float64 { return oneIf(h.Passed) })
-	perHost("validate_duration_seconds", "Time from the start of the run to the end of the host's last attempt.", func(h gate.Host) float64 { return h.Elapsed.Seconds() })
+	perHost("validate_duration_seconds", "Time from the start of the run to the end of the host's last attempt.",
+		func(h gate.Host) float64 { return h.Elapsed.Seconds() })
 	perHost("validate_attempts", "Attempts made on the host.", func(h gate.Host) float64 { return float64(h.Attempts) })
+	perHost("validate_failed_attempts", "Attempts on the host that did not pass.", func(h gate.Host) float64 { return float64(h.Failures) })
 	perHost("validate_last_run_timestamp_seconds", "When the run began.", func(gate.Host) float64 { return float64(run.Started.Unix()) })
 
 	var out bytes.Buffer

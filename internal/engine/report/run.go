@@ -3,11 +3,9 @@
 package report
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
 )
@@ -18,9 +16,9 @@ type Run struct {
 	Policy    gate.Policy
 	Kind      string // As users write it: "validate_http".
 	Label     string
-	HostNames []string // One for each of Hosts.
-	Route     string   // "through bastion ...", or empty.
-	NotRun    string   // Why no attempt could be made, if so.
+	Route     string // "through bastion ...", or empty.
+	Selection string // Names the listing, of a check whose hosts are listed as it goes.
+	NotRun    string // Why no attempt could be made, if so.
 }
 
 // Passed reports whether the gate is open.
@@ -35,6 +33,10 @@ func (r Run) Summary() string {
 		return r.Label + " could not be checked"
 	case r.Ending == gate.Interrupted:
 		return r.Label + " was interrupted before it passed"
+	case r.Ending == gate.Waiting:
+		return r.Label + " has not passed yet"
+	case r.Holding:
+		return r.Label + " did not keep passing for " + Duration(r.Policy.HoldFor)
 	case r.Ending == gate.TimedOut:
 		return r.Label + " did not pass within " + Duration(r.Policy.Timeout)
 	}
@@ -60,5 +62,28 @@ func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprintf("%s %s", humanize.Comma(int64(n)), noun)
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits + " " + noun
+}
+
+// hosts returns the hosts, after the listing of them if that is what fails.
+func (r Run) hosts() []gate.Host {
+	if r.Listing == nil {
+		return r.Hosts
+	}
+	listing := *r.Listing
+	listing.Name = r.Selection
+	return append([]gate.Host{listing}, r.Hosts...)
+}
+
+func (r Run) passedHosts() (passed int) {
+	for _, host := range r.Hosts {
+		if host.Passed {
+			passed++
+		}
+	}
+	return passed
 }

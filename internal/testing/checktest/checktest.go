@@ -29,7 +29,7 @@ type Provider struct {
 // NewProvider returns a provider with the given inside of its block.
 func NewProvider(t testing.TB, config string) *Provider {
 	t.Helper()
-	defaults, reading := engine.ReadDefaults(Parse(t, engine.DefaultsFields(), config))
+	defaults, reading := args.Read(Parse(t, args.Describe(engine.ReadDefaults), config), engine.ReadDefaults)
 	if len(reading.Problems) > 0 {
 		t.Fatalf("provider block: %+v", reading.Problems)
 	}

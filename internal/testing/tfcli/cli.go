@@ -90,3 +90,6 @@ func environment() []string {
 	}
 	return append(env, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0")
 }
+
+// HasEphemeral reports whether the CLI supports ephemeral resources.
+func (c CLI) HasEphemeral() bool { return c.AtLeast("1.11") || !c.OpenTofu && c.AtLeast("1.10") }

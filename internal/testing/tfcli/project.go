@@ -3,6 +3,8 @@ package tfcli
 import (
 	"errors"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -51,9 +53,30 @@ func (p *Project) UseOldestCLI() {
 	p.must(err)
 }
 
-// Configure replaces main.tf.
+var (
+	providerBlock = regexp.MustCompile(`provider "validate" \{`)
+	checkResource = regexp.MustCompile(`resource "validate_`)
+)
+
+// Configure replaces main.tf. If that has checks as resources, a file beside it gives the provider
+// recheck = "on_change", so that tests of other things need no triggers.
 func (p *Project) Configure(config string) {
 	p.t.Helper()
+	p.ConfigureExactly(config)
+	const setting = `provider "validate" { recheck = "on_change" }`
+	switch {
+	case !checkResource.MatchString(config):
+	case providerBlock.MatchString(config):
+		p.WriteFile("recheck_override.tf", setting)
+	default:
+		p.WriteFile("recheck.tf", setting)
+	}
+}
+
+// ConfigureExactly replaces main.tf, and adds no setting.
+func (p *Project) ConfigureExactly(config string) {
+	p.t.Helper()
+	p.must(errors.Join(os.RemoveAll(filepath.Join(p.Dir, "recheck.tf")), os.RemoveAll(filepath.Join(p.Dir, "recheck_override.tf"))))
 	p.must(p.Workspace.Configure(config))
 }
 

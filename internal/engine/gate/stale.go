@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
+)
+
+// roundMargin is how far apart passes may end and still count as together. A fleet that is
+// larger than its parallelism gets one for each round of attempts that it needs.
+const roundMargin = time.Second
+
+// pass is a host's latest pass. Times are since the run began.
+type pass struct {
+	after        time.Duration // Until when the host was not known to be good.
+	asked        time.Duration // Since when the pass had been wanted.
+	began, ended time.Duration
+	work         time.Duration // Its length, less any wait for the host to answer.
+	stalled      bool          // It was made again, and took much longer than before.
+}
+
+func (r *run) margin() time.Duration {
+	return roundMargin * time.Duration((len(r.hosts)+r.Parallelism-1)/r.Parallelism)
+}
+
+// datePass notes when a host was last not good, and when it passed.
+func (r *run) datePass(h *tracked, attempt verdict.Attempt) {
+	last, took := h.pass, h.ended-h.began
+	h.pass = pass{after: last.after, asked: h.History[0].From, began: h.began, ended: h.ended, work: took - attempt.Waited}
+	switch {
+	case !attempt.Passed() || !h.holder && h.Streak < r.ConsecutivePasses:
+		h.pass.after = h.ended
+	case !h.renewing:
+	case took > 2*last.work+r.margin() && !last.stalled:
+		// The host may have been down until now, behind a firewall that drops packets.
+		// If it is as slow the next time, that is its nature.
+		h.pass.after, h.pass.stalled = h.ended, true
+	default:
+		h.pass.asked, h.pass.work = h.began, took
+	}
+}
+
+// renewStalePasses makes again each pass that is not shown to have held together with the
+// others, and reports whether there was one. A pass is stale if it began while another host
+// was not yet good, or if another that was wanted at the same time came much later. Passes
+// that were all made at the first attempt, and took about as long, are never stale.
+func (r *run) renewStalePasses() bool {
+	hosts := slices.DeleteFunc(slices.Clone(r.hosts), func(h *tracked) bool { return h.state != settled })
+	slices.SortFunc(hosts, func(a, b *tracked) int { return cmp.Compare(a.pass.asked, b.pass.asked) })
+	var allGood time.Duration
+	lastEnd := make([]time.Duration, len(hosts)+1) // Among the so many that were asked first.
+	for i, h := range hosts {
+		allGood, lastEnd[i+1] = max(allGood, h.pass.after), max(lastEnd[i], h.pass.ended)
+	}
+	margin := r.margin()
+	stale := slices.DeleteFunc(slices.Clone(hosts), func(h *tracked) bool {
+		peers := sort.Search(len(hosts), func(i int) bool { return hosts[i].pass.asked > h.pass.began+margin })
+		return h.pass.began >= allGood && lastEnd[peers] <= h.pass.ended+h.pass.work+margin
+	})
+	pause := r.pauseFor(stale)
+	if pause > margin { // The other passes would go stale meanwhile.
+		stale, pause = hosts, r.pauseFor(hosts)
+	}
+	for _, h := range stale {
+		h.renewing = true
+		r.setState(h, trying)
+		r.schedule(h, pause)
+	}
+	return len(stale) > 0
+}
+
+// pauseFor returns how long it is until the probes of all the hosts allow another attempt.
+func (r *run) pauseFor(hosts []*tracked) (pause time.Duration) {
+	now := r.now()
+	for _, h := range hosts {
+		pause = max(pause, h.ended+h.Latest.Pause-now)
+	}
+	return pause
+}
