@@ -24,7 +24,7 @@ var Debian12 = Image{
 // Debian13 starts only sshd. Tests start the other servers that they need.
 var Debian13 = Image{
 	Release: "trixie",
-	Packages: "acl,apache2,ca-certificates,caddy,cloud-init,cronie,curl,dbus,fail2ban,firewalld,haproxy,iproute2,iptables,kmod," +
+	Packages: "acl,apache2,ca-certificates,caddy,cloud-init,cronie,curl,dbus,fail2ban,haproxy,iproute2,iptables,kmod," +
 		"mariadb-server,nftables,nginx-light,openssh-server,pgbouncer,postgresql,procps,python3-systemd,redis-server," +
 		"rust-coreutils,sudo,sudo-rs,systemd,systemd-resolved,systemd-sysv,tcsh",
 	Setup: "find /etc/systemd/system -path '*.wants/*' -type l ! -name ssh.service -delete",
