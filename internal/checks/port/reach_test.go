@@ -51,9 +51,9 @@ func watch(t *testing.T, behave behaviour) (result gate.Result, dials []time.Dur
 		policy := gate.Policy{
 			Timeout: 5 * time.Minute, Interval: 200 * time.Millisecond, PassInterval: time.Second, ConsecutivePasses: 1, MinPassing: 1, Parallelism: 1,
 		}
-		result = gate.Run(t.Context(), policy, gate.Job{Hosts: 1, Attempt: func(ctx context.Context, _ int) verdict.Attempt {
+		result = gate.Run(t.Context(), policy, gate.Job{Targets: []gate.Target{{Attempt: func(ctx context.Context) verdict.Attempt {
 			return probe(ctx, engine.Site{Machine: machine})
-		}})
+		}}}})
 		dials = machine.dials
 	})
 	return result, dials

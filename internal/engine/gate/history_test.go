@@ -32,14 +32,14 @@ func randomHistory(random *rand.Rand, endsUp bool) history {
 }
 
 func (h history) attempt(ctx context.Context, started time.Time) verdict.Attempt {
-began := time.Now()
-for h.drops && !h.upAt(time.Since(started)) && time.Since(began) < 10*time.Second && ctx.Err() == nil {
+	began := time.Now()
+	for h.drops && !h.upAt(time.Since(started)) && time.Since(began) < 10*time.Second && ctx.Err() == nil {
 		time.Sleep(130 * time.Millisecond)
 	}
 	time.Sleep(h.latency)
 	attempt := judged(h.upAt(time.Since(started)))
-attempt.Waited = time.Since(began) - h.latency
-return attempt
+	attempt.Waited = time.Since(began) - h.latency
+	return attempt
 }
 
 func upTogether(hosts []history, at time.Duration) (count int) {
@@ -51,14 +51,17 @@ func upTogether(hosts []history, at time.Duration) (count int) {
 	return count
 }
 
-// everTogether looks at the moments from one to another.
+// everTogether looks at the moments from one to another. An attempt that waits for less
+// than the margin cannot be told from a slow one, so a host that drops packets need only be
+// up by the end.
 func everTogether(hosts []history, needed int, from, to time.Duration) bool {
-	for at := max(0, from); at < to; at += 100 * time.Millisecond {
-		if upTogether(hosts, at) >= needed {
+	for at := max(0, from); at < to+50*time.Millisecond; at += 50 * time.Millisecond {
+		up := slices.DeleteFunc(slices.Clone(hosts), func(h history) bool { return !h.upAt(min(at, to)) && (!h.drops || !h.upAt(to)) })
+		if len(up) >= needed {
 			return true
 		}
 	}
-	return upTogether(hosts, to) >= needed
+	return false
 }
 
 func TestTheGateOpensOnlyWhenHostsAreGoodTogetherAndThenDoes(t *testing.T) {

@@ -33,11 +33,12 @@ type run struct {
 	stopRetries context.CancelFunc
 	ending      Ending
 
-	hosts   []*tracked
-	queue   []*tracked // Due, and waiting for a place.
-	running int
-	counts  [stateCount]int
-	listing listing
+	hosts     []*tracked
+	queue     []*tracked // Due, and waiting for a place.
+	running   int
+	counts    [stateCount]int
+	listing   listing
+	usualWork time.Duration // The median of the passes that were last looked over.
 
 	holdBegan, holdEnd time.Duration // holdEnd is zero before the hold.
 	holders            int           // Hosts that count towards the hold.

@@ -34,7 +34,7 @@ func (r *run) datePass(h *tracked, attempt verdict.Attempt) {
 	case !attempt.Passed() || !h.holder && h.Streak < r.ConsecutivePasses:
 		h.pass.after = h.ended
 	case !h.renewing:
-	case took > 2*last.work+r.margin() && !last.stalled:
+	case took > 2*max(last.work, r.usualWork)+r.margin()/2 && !last.stalled:
 		// The host may have been down until now, behind a firewall that drops packets.
 		// If it is as slow the next time, that is its nature.
 		h.pass.after, h.pass.stalled = h.ended, true
@@ -55,11 +55,25 @@ func (r *run) renewStalePasses() bool {
 	for i, h := range hosts {
 		allGood, lastEnd[i+1] = max(allGood, h.pass.after), max(lastEnd[i], h.pass.ended)
 	}
-	margin := r.margin()
-	stale := slices.DeleteFunc(slices.Clone(hosts), func(h *tracked) bool {
+	margin, now := r.margin(), r.now()
+	isStale := func(h *tracked) bool {
 		peers := sort.Search(len(hosts), func(i int) bool { return hosts[i].pass.asked > h.pass.began+margin })
-		return h.pass.began >= allGood && lastEnd[peers] <= h.pass.ended+h.pass.work+margin
-	})
+		return h.pass.began < allGood || lastEnd[peers] > h.pass.ended+h.pass.work+margin
+	}
+	if !slices.ContainsFunc(hosts, isStale) {
+		return false
+	}
+	var stale []*tracked
+	var works []time.Duration
+	for _, h := range hosts {
+		// A quick pass that is not brand new is made again too, so that the new ones are beside it.
+		if isStale(h) || h.pass.work < margin/4 && now-h.pass.ended > margin/4 {
+			stale = append(stale, h)
+		}
+		works = append(works, h.pass.work)
+	}
+	slices.Sort(works)
+	r.usualWork = works[(len(works)-1)/2]
 	pause := r.pauseFor(stale)
 	if pause > margin { // The other passes would go stale meanwhile.
 		stale, pause = hosts, r.pauseFor(hosts)
@@ -69,7 +83,7 @@ func (r *run) renewStalePasses() bool {
 		r.setState(h, trying)
 		r.schedule(h, pause)
 	}
-	return len(stale) > 0
+	return true
 }
 
 // pauseFor returns how long it is until the probes of all the hosts allow another attempt.

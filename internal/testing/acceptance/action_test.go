@@ -47,9 +47,9 @@ func TestAccAnActionGatesACreateAndAnUpdate(t *testing.T) {
 
 	p.Configure(gatedByAction(service.url, "v1", ""))
 	apply := p.StartApply()
-	apply.WaitFor(": status 503")
+	apply.WaitFor("waiting for " + service.url + ": status: want 2xx, got 503")
 	service.status.Store(http.StatusOK)
-	apply.Wait().Want(0, ": passed", "1 added")
+	apply.Wait().Want(0, service.url+" passed", "1 added")
 	p.PlanIsEmpty()
 
 	service.status.Store(http.StatusBadGateway)
@@ -68,7 +68,7 @@ func TestAccAnInterruptedActionOpensNoGate(t *testing.T) {
 	service := newSwitchable(t, http.StatusOK)
 	p := newProjectWithActions(t, gatedByAction(service.url, "v1", "consecutive_passes = 200\non_failure = \"warn\""))
 	apply := p.StartApply()
-	apply.WaitFor(": passed")
+	apply.WaitFor("it passes, and must do so 200 times in a row")
 	apply.Interrupt()
 	apply.Wait().Want(1).WantNot("cutover: Creating")
 }
@@ -100,7 +100,7 @@ resource "terraform_data" "cutover" {
   }
 }`, n.front.Host, n.sshd.Host, laterBastion(n.front)))
 	p.Run("plan", "-out=saved").Want(0)
-	p.Run("apply", "saved").Want(1, n.sshd.Host+": passed", "hosts is empty").WantNot(`cutover["none"]: Creating`)
+	p.Run("apply", "saved").Want(1, n.sshd.Host+" passed", "hosts is empty").WantNot(`cutover["none"]: Creating`)
 }
 
 func TestAccInvokingActionsWithTheProvidersCredentials(t *testing.T) {
@@ -121,7 +121,7 @@ action "validate_port" "web" {
     max_attempts = 2
   }
 }`, n.sshd.Host))
-	p.StartApply("-invoke=action.validate_command.greet").Wait().Want(0, n.sshd.Host+": passed", "1 invoked")
+	p.StartApply("-invoke=action.validate_command.greet").Wait().Want(0, n.sshd.Host+" passed", "1 invoked")
 	p.StartApply("-invoke=action.validate_port.web").Wait().Want(1, "through bastion "+n.front.Host, "connection refused 2 attempts")
 
 	p.Configure(`

@@ -61,13 +61,13 @@ data "validate_command" "third_time" {
 		{"data.validate_http.health[0]", "passed", "false"},
 		{"data.validate_http.health[0]", "observed.0.attempts", "1"},
 		{"data.validate_http.health[0]", "observed.0.status_code", "503"},
-		{"data.validate_http.health[0]", "observed.0.body", "null"},
-		{"data.validate_http.health[1]", "observed.0.body", "pool exhausted for [secret]\n"},
+		{"data.validate_http.health[0]", "output", "null"},
+		{"data.validate_http.health[1]", "output.0.body", "pool exhausted for [secret]\n"},
 		{"data.validate_port.web", "passed", "true"},
 		{"data.validate_port.web", "observed.0.attempts", "3"},
 		{"data.validate_command.third_time", "passed", "true"},
 		{"data.validate_command.third_time", "observed.0.attempts", "3"},
-		{"data.validate_command.third_time", "observed.0.stdout", "[secret]\n"},
+		{"data.validate_command.third_time", "output.0.stdout", "[secret]\n"},
 	} {
 		if got := state.Attribute(want[0], want[1]); got != want[2] {
 			t.Errorf("%s.%s is %q, want %q", want[0], want[1], got, want[2])

@@ -183,11 +183,30 @@ resource "validate_port" "web" {
 	rebuilt := bastion.StartSSHD()
 	rebuilt.Authorize(sshd.Key.Public)
 	p.PlanHasChanges("no longer passes", "which was trusted on first use")
-	if rebuilt.Logins() != 0 {
-		t.Error("the plan logged in to a host whose key had changed")
+	for range 2 {
+		p.ApplyFails("which was trusted on first use")
 	}
-	p.Apply("1 added, 0 changed, 1 destroyed")
+	p.StartApply("-refresh=false").Wait().Want(1, "which was trusted on first use")
+	if rebuilt.Logins() != 0 {
+		t.Error("drift led to a login to a host whose key had changed")
+	}
+	p.Run("plan", "-destroy").Want(0, "2 to destroy")
+	p.StartApply("-replace=validate_port.web").Wait().Want(0, "1 added, 0 changed, 1 destroyed")
 	p.PlanIsEmpty()
+
+	// The host is down at the plan, and comes back with another key.
+	rebuilt.Stop()
+	p.Run("plan", "-out=saved").Want(0, "no longer passes", "connection refused")
+	impostor := bastion.StartSSHD()
+	impostor.Authorize(sshd.Key.Public)
+	p.Run("apply", "saved").Want(1, "which was trusted on first use")
+	impostor.Stop()
+	rebuilt.Start()
+	p.Apply("0 added, 1 changed, 0 destroyed")
+	p.PlanIsEmpty()
+	if impostor.Logins() != 0 {
+		t.Error("drift led to a login to a host whose key had changed")
+	}
 }
 
 func TestAccRecheckAlwaysRunsAtEveryApplyAndNoPlan(t *testing.T) {
@@ -206,4 +225,32 @@ data "validate_command" "later" {
 	p.StartApply("-refresh=false").Wait().Want(1, "got 503")
 	p.Destroy()
 	wantRequests(t, service, 1, "in an apply and a destroy")
+}
+
+func TestAccDriftIsNotProbedWithoutItsSecrets(t *testing.T) {
+	t.Parallel()
+	p := tfcli.New(t, "")
+	if !p.CLI.HasWriteOnly() {
+		t.Skip("this CLI has no write-only arguments")
+	}
+	var unauthorised atomic.Int32
+	listener := lab.Workstation(t).Listen(0)
+	serveHandler(listener, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Token") == "" {
+			unauthorised.Add(1)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	p.Configure(fmt.Sprintf(`
+resource "validate_http" "api" {
+  url            = "http://%s/"
+  secret_headers = { X-Token = "7f3a9c1e5b" }
+  recheck        = "on_drift"
+  lifecycle { ignore_changes = all }
+}`, listener.Addr()))
+	p.Apply()
+	p.PlanIsEmpty("was not checked for drift", "secret_headers", "ignore_changes")
+	if unauthorised.Load() != 0 {
+		t.Error("a request was sent without its secret")
+	}
 }

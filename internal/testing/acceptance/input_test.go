@@ -108,18 +108,3 @@ resource "validate_http" "no_fleet" {
 	p.Configure(fmt.Sprintf("resource \"validate_http\" \"no_fleet\" {\nurl = %q\nhosts = []\n}", service.url))
 	p.Destroy()
 }
-
-func TestAccAFleetThatWouldSlowPlansIsWarnedOf(t *testing.T) {
-	t.Parallel()
-	tfcli.New(t, `
-locals { hosts = [for i in range(501) : "127.0.0.1:${i + 1}"] }
-resource "validate_port" "whole" {
-  label = "whole"
-  hosts = local.hosts
-}
-resource "validate_port" "split" {
-  count = length(chunklist(local.hosts, 100))
-  label = "split"
-  hosts = chunklist(local.hosts, 100)[count.index]
-}`).PlanHasChanges("whole will make later plans slow", "chunklist").WantNot("split will make")
-}

@@ -31,7 +31,7 @@ func TestAccEveryChangeRunsTheCheckAgain(t *testing.T) {
 	defer pool.Close()
 	service := newSwitchable(t, http.StatusNotFound)
 	config := func(arguments string) string {
-		return fmt.Sprintf("resource \"validate_http\" \"health\" {\nurl = %q\nmax_attempts = 1\n%s\n}", service.url, arguments)
+		return fmt.Sprintf("resource \"validate_http\" \"health\" {\nurl = %q\nmax_attempts = 1\nrecheck = \"on_change\"\n%s\n}", service.url, arguments)
 	}
 	replaced := resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{plancheck.ExpectResourceAction(theCheck, plancheck.ResourceActionReplace)}}
 	ids := statecheck.CompareValue(compare.ValuesDiffer())
@@ -45,7 +45,7 @@ func TestAccEveryChangeRunsTheCheckAgain(t *testing.T) {
 			ConfigStateChecks: []statecheck.StateCheck{
 				ids.AddStateValue(theCheck, tfjsonpath.New("id")),
 				statecheck.ExpectKnownValue(theCheck, tfjsonpath.New("observed").AtSliceIndex(0), knownvalue.ObjectPartial(map[string]knownvalue.Check{
-					"passed": knownvalue.Bool(true), "attempts": knownvalue.Int64Exact(1), "status_code": knownvalue.Int64Exact(404), "body": knownvalue.Null(),
+					"passed": knownvalue.Bool(true), "attempts": knownvalue.Int64Exact(1), "status_code": knownvalue.Int64Exact(404),
 				})),
 			},
 		}, {

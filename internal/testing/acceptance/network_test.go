@@ -106,7 +106,7 @@ func TestAccDatabaseAndGRPCIgnoreTheEnvironment(t *testing.T) {
 	}
 	p.Apply()
 	state := p.State()
-	if got := state.Attribute("validate_database.app", "observed.0.result"); got != `[{"name":"app","untouched":true}]` {
+	if got := state.Attribute("validate_database.app", "output.0.result"); got != `[{"name":"app","untouched":true}]` {
 		t.Errorf("the result is %s", got)
 	}
 	if got := state.Attribute("data.validate_database.no_password", "report"); !strings.Contains(got, "login") {

@@ -193,8 +193,9 @@ resource "validate_http" "twins" {
 
 	p.Setenv("VALIDATE_REPORT_DIR", "")
 	p.Destroy()
-	if left := filesIn(t, e.dir, "*"); len(left) > 0 {
-		t.Errorf("the destroy left %q", left)
+	e.wantSeries("validate_check_success")
+	if left := filesIn(t, e.dir, "*"); len(left) != 6 {
+		t.Errorf("the destroy should leave the JUnit and JSON files of the last three runs, but left %q", left)
 	}
 }
 

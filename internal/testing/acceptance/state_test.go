@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
@@ -11,8 +14,40 @@ import (
 )
 
 type storedCheck struct {
+	Version    int `json:"schema_version"`
 	Attributes json.RawMessage
 	Private    []byte
+}
+
+// lastRun returns what the provider keeps in private state.
+func (s storedCheck) lastRun() []byte {
+	var keys map[string][]byte
+	if s.Version > 0 && json.Unmarshal(s.Private, &keys) == nil {
+		return keys["last_run"]
+	}
+	return s.Private
+}
+
+// storedText matches the paths that version 1 moved from observed to output.
+var storedText = regexp.MustCompile(`\.observed(\[\*\]\.(body|stdout|stderr|response|result))$`)
+
+// lostSince returns the paths of the values of an earlier state that are neither in place nor where an upgrade puts them.
+func (s storedCheck) lostSince(kind string, earlier storedCheck) []string {
+	lost := lostValues(kind, earlier.Attributes, s.Attributes)
+	if earlier.Version == 0 {
+		var before, after struct{ Observed, Output []map[string]json.RawMessage }
+		_, _ = json.Unmarshal(earlier.Attributes, &before), json.Unmarshal(s.Attributes, &after)
+		lost = slices.DeleteFunc(lost, func(path string) bool {
+			match := storedText.FindStringSubmatch(path)
+			for i := 0; match != nil && i < len(before.Observed); i++ {
+				if text := string(before.Observed[i][match[2]]); text != "null" && (after.Output == nil || text != string(after.Output[i][match[2]])) {
+					return false
+				}
+			}
+			return match != nil
+		})
+	}
+	return append(lost, lostValues(kind+" private", earlier.lastRun(), s.lastRun())...)
 }
 
 // storedChecks returns the one resource of each type in a directory's state.
@@ -70,6 +105,10 @@ func TestAccReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 		if err := os.CopyFS(p.Dir, os.DirFS(release)); err != nil {
 			t.Fatal(err)
 		}
+		if strings.HasPrefix(filepath.Base(release), "0.1") { // The changelog's upgrade step.
+			p.PlanFails("does not say when it runs again")
+			p.WriteFile("upgrade_override.tf", `provider "validate" { recheck = "on_change" }`)
+		}
 		p.PlanIsEmpty()
 		// Something has to change, for the state to be written again.
 		p.WriteFile("output.tf", `output "opened" { value = true }`)
@@ -78,7 +117,7 @@ func TestAccReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 		reopened := storedChecks(t, p.Dir)
 		for kind, stored := range storedChecks(t, release) {
 			covered[kind] = true
-			if lost := append(lostValues(kind, stored.Attributes, reopened[kind].Attributes), lostValues(kind+" private", stored.Private, reopened[kind].Private)...); lost != nil {
+			if lost := reopened[kind].lostSince(kind, stored); lost != nil {
 				t.Errorf("%s: changed or lost: %v", release, lost)
 			}
 		}
