@@ -10,7 +10,7 @@ import (
 )
 
 // serveSession runs the command of a session's first exec request, and refuses all other requests.
-func serveSession(ctx context.Context, request ssh.NewChannel) {
+func (s *Server) serveSession(ctx context.Context, request ssh.NewChannel) {
 	channel, requests, err := request.Accept()
 	if err != nil {
 		return
@@ -21,6 +21,7 @@ func serveSession(ctx context.Context, request ssh.NewChannel) {
 		isExec := request.Type == "exec" && ssh.Unmarshal(request.Payload, &payload) == nil
 		_ = request.Reply(isExec, nil)
 		if isExec {
+			s.note(func(a *Activity) { a.Commands = append(a.Commands, payload.Command) })
 			go ssh.DiscardRequests(requests)
 			// As with OpenSSH, a command that was killed has no exit status.
 			if code := run(ctx, payload.Command, channel); code >= 0 {

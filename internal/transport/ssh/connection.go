@@ -46,8 +46,9 @@ type connection struct {
 	pingMu     sync.Mutex
 	nextPing   chan struct{} // Closed when a ping that is not sent yet is answered.
 
-	abandonedDials atomic.Int32
-	sessions       sessionCount
+	abandonedDials           atomic.Int32
+	sessions                 sessionCount
+	carriedLogin, hadSession atomic.Bool
 }
 
 func (s *slot) newConnection(client *ssh.Client, wire *watchedConn, parent *connection, firstKey string) *connection {

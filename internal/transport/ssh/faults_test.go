@@ -45,7 +45,7 @@ func historyOf(o checktest.Outcome) string { return fmt.Sprint(o.Hosts[0].Histor
 
 func TestAMachineThatIsStillBooting(t *testing.T) {
 	t.Parallel()
-	h := newPrivateHost(t)
+	h := newPrivateHost(t, "LogLevel VERBOSE")
 	h.sshd.Stop()
 	h.sshd.Authorize()
 	dropped := h.machine.Drop(22)
@@ -57,18 +57,15 @@ func TestAMachineThatIsStillBooting(t *testing.T) {
 	dropped.Remove()
 	lab.Eventually(t, "refusals", func() bool { return arrivals.Count() >= 12 })
 	h.sshd.Start()
-	refusals := func() int { return strings.Count(h.sshd.Log(), "authenticating user") }
-	lab.Eventually(t, "a refused login", func() bool { return refusals() >= 1 })
-	first := time.Now()
-	lab.Eventually(t, "another", func() bool { return refusals() >= 2 })
+	h.sshd.WaitForLog("Failed publickey")
 	h.sshd.Authorize(h.sshd.Key.Public)
 
 	history := historyOf(wait().Holds())
 	if !strings.Contains(history, "connection refused") || !strings.Contains(history, "login refused") {
 		t.Error(history)
 	}
-	if most := 2 + int(time.Since(first)/(2*time.Second)); refusals() > most {
-		t.Errorf("%d refused logins in %v could get us banned", refusals(), time.Since(first))
+	if strings.Contains(h.sshd.Log(), "Connection closed by authenticating user") {
+		t.Error("the key was not offered again on the first connection")
 	}
 }
 

@@ -225,6 +225,7 @@ func (s *slot) resume(ctx context.Context, via *connection, l *login) (*handshak
 func (p *Pool) dial(ctx context.Context, via *connection, hop Hop) (net.Conn, error) {
 	switch {
 	case via != nil:
+		defer via.carryLogin()()
 		return transport.DialEagerly(ctx, via, "tcp", hop.Address)
 	case hop.ProxyCommand != "":
 		return startProxyCommand(hop)

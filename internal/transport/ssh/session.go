@@ -99,6 +99,7 @@ func (c *connection) startHere(ctx context.Context, commandLine string) (transpo
 	if !c.sessions.reserve() {
 		return transport.Session{}, errSessionsFull
 	}
+	c.hadSession.Store(true)
 	type result struct {
 		channel ssh.Channel
 		err     error
