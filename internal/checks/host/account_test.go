@@ -16,7 +16,9 @@ func testAccounts(s system) {
 		groupadd -g 3000 deployers; groupadd deploy-admins; useradd -u 3001 -U -G deployers -m -d '/home/de ploy' -s /bin/dash deploy
 		useradd -G deploy-admins deploy2
 		cd '/home/de ploy'; mkdir -m 700 .ssh
-		printf '%%s laptop\r\n# %%s\nnot a key\ncert-authority %%s\nrestrict,command="a b" %%s\n%%s\nrestrict %%s' '%s' '%s' '%s' '%s' '%s' '%[5]s' >.ssh/authorized_keys`,
+		printf '%%s laptop\r\n# %%s\nnot a key\ncert-authority %%s\nrestrict,command="a b" %%s\n%%s\nrestrict %%s' \
+			'%s' '%s' '%s' '%s' '%s' '%[5]s' >.ssh/authorized_keys
+		chown -R deploy: .ssh`,
 		keys[0], keys[1], keys[2], keys[3], keys[4]))
 	withKey := func(key string) string { return fmt.Sprintf(`user { name = "deploy"; authorized_keys = [%q] }`, key) }
 	c.root.holds(
@@ -47,11 +49,11 @@ func testAccounts(s system) {
 		passwd:bob) echo "bob@corp:*:7001:7000::/home/bob:/bin/sh" ;;
 		initgroups:*) echo "$2 7100" ;;
 		group:*) echo "domain users:*:7100:" ;;
-		*) exit 2 ;;
+		*) exec /usr/bin/getent "$1" "$2" ;;
 		esac' >/usr/local/bin/getent; chmod +x /usr/local/bin/getent`)
 	a.holds(`user { name = "Alice"; uid = 7000; groups = ["domain users"] }`)
 	a.cannotTell(`user { name = "bob"; exists = false }`, "another name")
-	// Like musl's, this getent stops at the first name that it does not find.
+	// Like musl's, this getent stops at the first name.
 	a.fails(`user { name = "none"; exists = false }`+"\n"+`user { name = "deploy"; exists = false }`, "user deploy want absent")
 	c.shell(`rm /usr/local/bin/getent /usr/bin/getent; echo 'passwd: files ldap' >/etc/nsswitch.conf`)
 	a.holds(`user { name = "deploy" }`, `group { name = "none"; exists = false }`)

@@ -50,7 +50,8 @@ func testFiles(s system) {
 			`file { path = "/srv/f/closed/inside"; content { equals = "classified" } }`,
 			`file { path = "/srv/f/closed/other"; exists = false }`,
 			`file { path = "/srv/f/conf/below"; exists = false }`,
-			`file { path = "/srv/f/con*"; exists = false }`,
+			`file { path = "/srv/f/conf"; max_mode = "0644" }`,
+			`file { path = "/usr/bin/["; max_mode = "0755" }`,
 		)
 	}
 	a := s.root
@@ -58,10 +59,13 @@ func testFiles(s system) {
 		"type want directory got file", "mode want 0644 got 0640", "owner want plai got plain", "group want root got adm", "size want at least 23 got 22")
 	a.fails(`file { path = "/srv/f/conf"; max_size = 21; sha256 = "`+digest("")+`" }`, "want at most 21 got 22", "sha256 want e3b0")
 	a.fails(`file { path = "/srv/f/setuid"; mode = "755" }`, "want 0755 got 4755")
+	a.fails(`file { path = "/srv/f/setuid"; max_mode = "0777" }`, "mode want 0777 or stricter got 4755")
+	a.fails(`file { path = "/srv/f/conf"; max_mode = "0704" }`)
 	a.fails(`file { path = "/srv/f/orphan"; owner = "UNKNOWN" }`, "got 4242")
 	a.fails(`file { path = "/srv/f/conf"; exists = false }`, "want absent got present")
 	a.check(`file { path = "/srv/f/none"; mode = "0644"; content { not_contains = ["x"] } }`).Fails("want present got absent").Withholds("mode", "content")
-	a.fails(`file { path = "/srv/f/dangling" }`, "want present got absent")
+	a.fails(`file { path = "/srv/f/dangling"; if_present = true }`, "want present got a broken link")
+	a.fails(`file { path = "/srv/f/con*" }`, "use a files block")
 	a.fails(`file { path = "/srv/f/dangling"; exists = false }`, "want absent got present")
 	a.fails(`file { path = "/srv/f/dangling"; type = "symlink"; mode = "0777" }`)
 	a.fails(`file { path = "/srv/f/conf"; link_target = "conf" }`, "want symlink got file")
@@ -72,7 +76,7 @@ func testFiles(s system) {
 	}
 	a.check(`file { path = "/srv/f/conf"; content { equals = "wanted-text"; not_matches = ["hunter2$"] } }`,
 		`file { path = "/srv/f/json"; content { json { path = "$.a.b"; equals = "wanted-text" } } }`).
-		Fails("content equals does not hold", "content not_matches[0]", "content json[0]").Withholds("hunter2", "wanted-text", "json-value")
+		Fails("content equals", "content not_matches[0]", "content json[0]").Withholds("hunter2", "wanted-text", "json-value")
 
 	a.holds(`file { path = "/srv/f/limit"; content { not_contains = ["forbidden"] } }`, checktest.Unhurried)
 	a.cannotTell(`file { path = "/srv/f/big"; content { not_contains = ["forbidden"] } }`+checktest.Unhurried, "longer than the 16 MiB")
@@ -126,7 +130,10 @@ func testHostilePathsAs(s system, reader string) {
 			fmt.Sprintf("file {\npath = %s\nmin_size = %d\nmax_size = %[2]d\nsha256 = %q\nreadable_by = [%q]\ncontent {\nequals = %s\n}\n}",
 				checktest.Quote("/srv/h/"+name), len(name), digest(name), reader, checktest.Quote(name)),
 			fmt.Sprintf("file {\npath = %s\nlink_target = %s\n}", checktest.Quote("/srv/h/link-"+name), checktest.Quote(name)),
-			fmt.Sprintf("file {\npath = %s\nexists = false\n}", checktest.Quote("/srv/h/no-"+name)))
+		)
+		if name != "*" && name != "[a]" { // These are refused.
+			blocks = append(blocks, fmt.Sprintf("file {\npath = %s\nexists = false\n}", checktest.Quote("/srv/h/no-"+name)))
+		}
 	}
 	s.shell("mkdir -p /srv/h; cd /srv/h\n" + script.String())
 	s.root.holds(blocks...)
@@ -139,13 +146,15 @@ func testCertificates(s system) {
 	expired := authority.IssueFor(lab.Validity{From: time.Now().Add(-48 * time.Hour), Until: time.Now().Add(-time.Hour)}, "old.example.com")
 	var script strings.Builder
 	for name, content := range map[string]string{
-		"chain": good.ChainPEM, "der": string(good.Raw), "with-key": good.KeyPEM + good.PEM, "key": good.KeyPEM, "expired": expired.ChainPEM,
+		"chain": good.ChainPEM, "der": string(good.Raw), "with-key": good.KeyPEM + good.PEM, "key": good.KeyPEM,
+		"trusted": strings.Replace(good.ChainPEM, " CERTIFICATE", " TRUSTED CERTIFICATE", 2),
+		"expired": expired.ChainPEM,
 		"windows": "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(good.PEM), "\n", "\r\n"), "damaged": strings.Replace(good.ChainPEM, "\nMII", "\n!II", 1),
 	} {
 		fmt.Fprintf(&script, "echo %s | base64 -d >%s\n", base64.StdEncoding.EncodeToString([]byte(content)), name)
 	}
 	s.shell("mkdir /srv/c; cd /srv/c\n" + script.String() + "chmod 600 with-key")
-	for _, name := range []string{"chain", "der", "with-key", "windows"} {
+	for _, name := range []string{"chain", "der", "with-key", "windows", "trusted"} {
 		s.root.holds(`certificate { path = "/srv/c/` + name + `"; min_days_valid = 89; dns_names = ["www.example.com"]; issuer = "Issuer" }`)
 	}
 	s.root.fails(`certificate { path = "/srv/c/chain"; min_days_valid = 100; dns_names = ["example.com"]; issuer = "Root" }`, "90 days left", "names want example.com", "issuer want")

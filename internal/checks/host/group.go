@@ -7,8 +7,8 @@ import (
 
 func readGroupBlock(b *args.Block, q *facts.Query) factBlock {
 	name := b.Word("name", "The group's name.").Required().Check(checkAccountName).Value
-	exists := b.Bool("exists", "Whether the group must exist.").Default(true)
-	gid := b.Int("gid", "The group's number.", 0, args.NoLimit)
+	exists := b.Bool("exists", "Whether the group must exist. With `false`, there must be no such group.").Default(true)
+	gid := b.Int("gid", "The group's numeric id.", 0, args.NoLimit)
 	needPresence(exists, gid)
 
 	fact := q.Group(name)

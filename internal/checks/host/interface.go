@@ -38,11 +38,13 @@ func (w wantedAddress) String() string {
 }
 
 func readInterfaceBlock(b *args.Block, q *facts.Query) factBlock {
-	name := b.Word("name", "The interface's name, or an alternative name.").Required().Check(checkInterfaceName).Value
-	exists := b.Bool("exists", "Whether the interface must exist.").Default(true)
-	up := b.Bool("up", "Whether it must be up. One that is set up but has no carrier satisfies neither value.")
-	mtu := b.Int("mtu", "Its MTU in bytes.", 0, args.NoLimit)
-	addresses := args.ParseEach(b.Strings("addresses", "Addresses that it must have, each with or without a prefix length. There may be more."), parseWantedAddress)
+	name := b.Word("name", "The interface's name, or one of its alternative names.").Required().Check(checkInterfaceName).Value
+	exists := b.Bool("exists", "Whether the interface must exist. With `false`, there must be no such interface.").Default(true)
+	up := b.Bool("up", "Whether the interface must be up or down. "+
+		"One that is set up but has no carrier, as when its cable is unplugged, makes the check fail either way.")
+	mtu := b.Int("mtu", "The exact MTU in bytes.", 0, args.NoLimit)
+	addresses := args.ParseEach(b.Strings("addresses", "IP addresses that the interface must have, with or without a prefix length, "+
+		"such as `[\"10.0.0.5/24\"]`. It may have other addresses too."), parseWantedAddress)
 	needPresence(exists, up, mtu, addresses)
 
 	fact := q.Interface(name)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
-
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -19,17 +17,18 @@ var checkMountOption = nameRule(`[^,\x00]+`, `must be one option, as in ["nodev"
 func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 	given := readHostPath(b, "The mount point.")
 	point := given.Value
-	exists := b.Bool("exists", "Whether something must be mounted at exactly this path.").Default(true)
-	source := b.Word("source", "What is mounted, as `/proc/mounts` gives it, or any path to its block device, or `UUID=...` or `LABEL=...`.").Check(func(source string) error {
-		_, err := command.AsArgument(source)
-		if err != nil || len(source) > maxHostPath {
+	exists := b.Bool("exists", "Whether a file system must be mounted at exactly this path. With `false`, none may be.").Default(true)
+	source := b.Word("source", "What must be mounted there: the source as `/proc/mounts` shows it, any path to its block device, "+
+		"`UUID=...` or `LABEL=...`.").Check(func(source string) error {
+		if args.HasNoNUL(source) != nil || len(source) > maxHostPath {
 			return errors.New("must be at most 4,000 bytes, with no NUL character")
 		}
 		return nil
 	})
 	filesystem := b.Word("filesystem", "The type of file system, such as `ext4`, `xfs` or `nfs4`.")
-	options := readWords(b, "options", "Options that must be in force, as `/proc/mounts` gives them, or `dev`, `exec` or `suid`. There may be more.", checkMountOption)
-	maxUsed := b.Int("max_used_percent", "How full it may be, as `df` counts.", 0, 100)
+	options := readWords(b, "options", "Mount options that must be in effect, as `/proc/mounts` shows them, such as `[\"nodev\", \"nosuid\"]`. "+
+		"You can also ask for `dev`, `exec` and `suid`. The mount may have other options too.", checkMountOption)
+	maxUsed := b.Int("max_used_percent", "The maximum disk usage in percent, as `df` reports it.", 0, 100)
 	needLiteral(given, exists)
 	needPresence(exists, source, filesystem, options, maxUsed)
 
@@ -59,6 +58,9 @@ func readMountBlock(b *args.Block, q *facts.Query) factBlock {
 		}
 		if usage != nil {
 			if percent, known := learn(in.about("used percent"), usage); known {
+				if percent > maxUsed.Value {
+					in.distrust()
+				}
 				in.about("used percent").between(args.Arg[int]{}, maxUsed, percent)
 			}
 		}
@@ -108,6 +110,9 @@ func askSource(q *facts.Query, source string) func(*facts.Answers, facts.Mount) 
 func hasMountOption(mount facts.Mount, option string) bool {
 	if option == "dev" || option == "exec" || option == "suid" { // The kernel lists only their opposites.
 		return !slices.Contains(mount.Options, "no"+option)
+	}
+	if option == "rw" && (slices.Contains(mount.Options, "emergency_ro") || slices.Contains(mount.Options, "shutdown")) {
+		return false // After an error, ext4 stays listed as rw.
 	}
 	return slices.Contains(mount.Options, option)
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
@@ -10,7 +11,8 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/versions"
 )
 
-var checkPackageShape = nameRule(`(@[\w.~-]+/)?\w[\w.+~-]*(:[A-Za-z][A-Za-z0-9-]*)?`, "must be one package's name, with no wildcard, space or version")
+var checkPackageShape = nameRule(`(@[\w.~-]+/)?\w[\w.+~-]*(:[A-Za-z][A-Za-z0-9-]*)?`,
+	"must be one package's name, with no wildcard, space or version")
 
 func checkPackageName(name string) error {
 	if _, architecture, _ := strings.Cut(strings.ToLower(name), ":"); architecture == "any" || architecture == "native" {
@@ -20,15 +22,19 @@ func checkPackageName(name string) error {
 }
 
 func readPackageBlock(b *args.Block, q *facts.Query) factBlock {
-	name := b.Word("name", "The package's own name, not one that it provides. It may have an architecture: `libc6:i386` for dpkg, `glibc.i686` for rpm.").Required().Check(checkPackageName)
-	installed := b.Bool("installed", "Whether it must be installed. One that was removed with its configuration kept is not, and one that is half installed satisfies neither value.").Default(true)
-	version := args.Parse(b.Word("version", "A version, or comparisons such as `\">= 1.22, < 2\"`, in the package manager's own order. "+
-		"An epoch or revision that is left out here is ignored. Of several installed versions, one must fit."), versions.ParseConstraint)
+	name := b.Word("name", "The package's own name. Virtual packages are not looked up. To name an architecture, write `libc6:i386` "+
+		"for dpkg or `glibc.i686` for rpm; a package that is built for all architectures matches any.").Required().Check(checkPackageName)
+	installed := b.Bool("installed", "Whether the package must be installed. A package that was removed but left its configuration files "+
+		"counts as not installed. A half-installed package makes the check fail either way.").Default(true)
+	version := args.Parse(b.Word("version", "An exact version, or comparisons such as `\">= 1.22, < 2\"`, in the package manager's own order. "+
+		"If you leave out the epoch or the revision, it is ignored. If several versions are installed, one must match, "+
+		"and none may be a version that `!=` rules out."), versions.ParseConstraint)
 	var managers []string
 	for _, manager := range facts.Managers {
 		managers = append(managers, manager.Name)
 	}
-	managerName := b.Choice("manager", "Whom to ask. Defaults to the system's own. `pip` is that of `python3`, and `npm` is asked for global packages.", managers...)
+	managerName := b.Choice("manager", "The package manager to ask. Defaults to the system's own. "+
+		"`pip` runs `python3 -m pip`, and `npm` lists global packages.", managers...)
 	needPresence(installed, version)
 	if manager, found := facts.ManagerNamed(managerName.Value); found {
 		version.Check(func(c versions.Constraint) error { return c.Check(manager.Order) })
@@ -40,7 +46,8 @@ func readPackageBlock(b *args.Block, q *facts.Query) factBlock {
 		if !known {
 			return
 		}
-		state := facts.State{Yes: len(p.Versions) > 0 && p.Unfinished == "", No: len(p.Versions) == 0 && p.Unfinished == "", Text: cmp.Or(p.Unfinished, "not installed")}
+		state := facts.State{Yes: len(p.Versions) > 0 && p.Unfinished == "", No: len(p.Versions) == 0 && p.Unfinished == ""}
+		state.Text = cmp.Or(p.Unfinished, "not installed")
 		if state.Yes {
 			state.Text = listed(p.Versions)
 		} else if state.No {
@@ -52,12 +59,13 @@ func readPackageBlock(b *args.Block, q *facts.Query) factBlock {
 	})}
 }
 
-// judgeVersions holds if any of the versions fits.
+// judgeVersions holds if any of the versions fits, and none is ruled out by name.
 func judgeVersions(in judging, want versions.Constraint, order versions.Order, all ...string) {
 	var doubt error
+	excluded := slices.ContainsFunc(all, func(version string) bool { return want.Excludes(order, version) })
 	for _, version := range all {
 		fits, err := want.Allows(order, version)
-		if fits {
+		if fits && !excluded {
 			in.judge(true, "", "")
 			return
 		}

@@ -19,7 +19,8 @@ func testDpkg(s system) {
 			`package { name = "candidate"; version = "< 2.0" }`,
 			`package { name = "removed"; installed = false }`,
 			`package { name = "hel"; installed = false }`,
-			`package { name = "held:i386"; installed = false }`,
+			`package { name = "held:i386" }`,
+			`package { name = "bash:s390x"; installed = false }`,
 			`package { name = "virtual"; installed = false }`,
 		)
 	}
@@ -27,6 +28,9 @@ func testDpkg(s system) {
 	a.fails(`package { name = "removed" }`, "want installed got not installed")
 	a.fails(`package { name = "held"; installed = false }`, "want not installed got 2:1.10.0-3")
 	a.fails(`package { name = "HELD"; installed = false }`)
+	a.fails(`package { name = "adduser:amd64"; installed = false }`)
+	a.cannotTell(`package { name = "bash:aarch64"; installed = false }`, "usual architectures")
+	a.cannotTell(`package { name = "bash.x86_64"; installed = false }`, "after a dot")
 	a.fails(`package { name = "unpacked" }`, "got unpacked")
 	a.fails(`package { name = "unpacked"; installed = false }`, "got unpacked")
 	a.fails(`package { name = "held"; version = ">= 2" }`, "version want >= 2 got 2:1.10.0-3")
@@ -66,7 +70,7 @@ func testRPM(s system) {
 			`package { name = "kernel"; version = ">= 6"; manager = "rpm" }`,
 			`package { name = "kernel"; version = "5.14" }`,
 			`package { name = "kernel-6.1"; installed = false }`,
-			`package { name = "Tool.i686"; installed = false }`,
+			`package { name = "Tool.i686" }`,
 			`package { name = "bash"; installed = false }`,
 		)
 	}

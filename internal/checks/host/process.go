@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host/facts"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 type processBlock struct {
@@ -21,12 +22,15 @@ type processBlock struct {
 var checkProcessName = nameRule(`[^/\x00][^\x00]*`, "must be a program's name, without its directory. To match a path, use args_contain")
 
 func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
-	name := b.Word("name", "The whole name of the program or script, without its directory, or the first word of a title such as `gunicorn: master`.").Required().Check(checkProcessName)
-	running := b.Bool("running", "Whether at least one must run, or none may.").Default(true)
-	user := b.Word("user", "Counts only processes whose effective user has this name or number.").Check(checkOwner)
-	least := b.Int("min_count", "The least number of processes that count. Defaults to 1.", 1, args.NoLimit)
-	most := b.Int("max_count", "The greatest number of processes that count.", 1, args.NoLimit)
-	contain := b.Strings("args_contain", "Counts only processes whose command line, with spaces between its words, holds each of these literal strings.")
+	name := b.Word("name", "The full name of the program or script, without its directory. For a process that sets its own title, "+
+		"such as `gunicorn: master`, use the first word.").Required().Check(checkProcessName)
+	running := b.Bool("running", "With `true`, at least one such process must run. With `false`, none may. "+
+		"A process that has been halted, as by SIGSTOP, makes the check fail either way.").Default(true)
+	user := b.Word("user", "Counts only the processes that run as this user, given by name or number.").Check(checkOwner)
+	least := b.Int("min_count", "The minimum number of matching processes. Defaults to 1.", 1, args.NoLimit)
+	most := b.Int("max_count", "The maximum number of matching processes.", 1, args.NoLimit)
+	contain := b.Strings("args_contain", "Counts only the processes whose command line contains each of these strings. "+
+		"The command line's words are joined by single spaces.")
 	needPresence(running, least, most)
 	needOrder(least, most)
 
@@ -39,13 +43,22 @@ func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
 	} else if user.Check(checkAccountName).Given() {
 		p.user = q.User(user.Value)
 	}
-	return factBlock{named("process", name.Value), p.judge}
+	return factBlock{named("process", name.Value), steady(activity(running.Value), p.judge)}
 }
+
+var (
+	errPartialArguments = errors.New("a process's command line could not be read to its end")
+	errPerhapsScript    = verdict.Advise("another program has this name among its arguments, and may be running it as a script",
+		"Set name to the interpreter, and put the script in args_contain.")
+)
 
 func (p processBlock) judge(in judging) {
 	all, known := learn(in, p.processes)
 	if !known {
 		return
+	}
+	if len(all.Seen) == 0 && len(all.Perhaps) == 0 && all.Doubt == nil {
+		in.absent()
 	}
 	var user facts.User
 	if p.user != nil {
@@ -53,26 +66,60 @@ func (p processBlock) judge(in judging) {
 			return
 		}
 	}
-	count, doubt := 0, all.Doubt
-	for _, process := range all.Seen {
-		switch {
-		case p.user != nil && process.UID != user.UID:
-		case !slices.ContainsFunc(p.contain, func(text string) bool { return !strings.Contains(process.Arguments, text) }):
-			count++
-		case process.Partial:
-			doubt = cmp.Or(doubt, errors.New("a process's command line could not be read to its end"))
-		}
+	matching, partial := p.filter(all.Seen, user)
+	doubt := cmp.Or(all.Doubt, partial)
+	if perhaps, partial := p.filter(all.Perhaps, user); len(perhaps) > 0 || partial != nil {
+		doubt = cmp.Or(doubt, error(errPerhapsScript))
 	}
+	count := len(matching)
+	working := slices.DeleteFunc(matching, func(process facts.Process) bool { return process.Stopped })
 	// Processes that were not seen could only raise the count.
-	decided := count > p.most || count >= p.least && p.most == args.NoLimit
+	decided := count > p.most || len(working) >= p.least && p.most == args.NoLimit
 	if !decided && !in.told(doubt) {
 		return
 	}
-	got := strconv.Itoa(count) + " running"
+	got := strconv.Itoa(len(working)) + " running"
+	if halted := count - len(working); halted > 0 {
+		got += ", and " + strconv.Itoa(halted) + " halted by a signal"
+	}
 	if others := len(all.Seen) - count; others > 0 {
 		got += ", and " + strconv.Itoa(others) + " with another user or other arguments"
 	}
-	in.judge(p.least <= count && count <= p.most, p.want(), got)
+	if count > p.most {
+		in.distrust()
+	}
+	in.judge(p.least <= len(working) && count <= p.most, p.want(), got)
+	if p.least > 0 {
+		judgeSameInstance(in, instances(working, all.Seen))
+	}
+}
+
+// filter returns the processes that count, and why there may be more.
+func (p processBlock) filter(all []facts.Process, user facts.User) (matching []facts.Process, doubt error) {
+	for _, process := range all {
+		switch {
+		case p.user != nil && process.UID != user.UID:
+		case !slices.ContainsFunc(p.contain, func(text string) bool { return !strings.Contains(process.Arguments, text) }):
+			matching = append(matching, process)
+		case process.Partial:
+			doubt = errPartialArguments
+		}
+	}
+	return matching, doubt
+}
+
+// instances names workers after their master, which replaces them without being restarted.
+func instances(processes, sameName []facts.Process) (ids []string) {
+	masters := make(map[int]bool, len(sameName))
+	for _, process := range sameName {
+		masters[process.PID] = true
+	}
+	for _, process := range processes {
+		if ids = append(ids, strconv.Itoa(process.PID)); masters[process.Parent] {
+			ids = append(ids, strconv.Itoa(process.Parent))
+		}
+	}
+	return ids
 }
 
 func (p processBlock) want() string {

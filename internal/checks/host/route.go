@@ -12,11 +12,12 @@ import (
 )
 
 func readRouteBlock(b *args.Block, q *facts.Query) factBlock {
-	destination := b.Word("destination", "The entry's exact destination, such as `10.0.0.0/8`; a wider route that covers it does not count. "+
-		"`default` is `0.0.0.0/0`, or `::/0` beside an IPv6 gateway, or both with `exists = false`.").Required()
-	exists := b.Bool("exists", "Whether there must be such a route. A blackhole or unreachable entry is none, and one whose link is down satisfies neither value.").Default(true)
-	gateway := args.Parse(b.Word("gateway", "Counts only next hops by this IP address."), parseIP)
-	device := b.Word("interface", "Counts only next hops out of this interface.").Check(checkInterfaceName)
+	destination := b.Word("destination", "The route's exact destination, such as `10.0.0.0/8`. A wider route that covers it does not count. "+
+		"`default` means the IPv4 default route, or the IPv6 one if `gateway` is an IPv6 address. With `exists = false` it means both.").Required()
+	exists := b.Bool("exists", "Whether there must be such a route. Blackhole and unreachable entries do not count as routes. "+
+		"A route whose link is down makes the check fail either way.").Default(true)
+	gateway := args.Parse(b.Word("gateway", "Counts only routes through the gateway with this IP address."), parseIP)
+	device := b.Word("interface", "Counts only routes that leave by this interface.").Check(checkInterfaceName)
 
 	var tables []facts.Fact[[]facts.Route]
 	for _, prefix := range args.Parse(destination, func(text string) ([]netip.Prefix, error) {

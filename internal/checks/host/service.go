@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ var (
 		`must be one service's name, with no wildcard, slash or space. A template needs its instance, as in "getty@tty1"`)
 	checkPropertyName = nameRule(`[A-Za-z][A-Za-z0-9]*`, "is no property")
 )
+
+var typesWithoutInstances = []string{".automount", ".device", ".mount", ".scope", ".slice", ".swap"}
 
 // maxServiceName leaves room for ".service".
 const maxServiceName = maxHostName - len(".service")
@@ -43,6 +46,10 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 		Required().Check(checkServiceName).Check(func(name string) error {
 		if len(name) > maxServiceName {
 			return errors.New("is longer than a unit's name can be")
+		}
+		// systemctl would fail for every other unit too.
+		if strings.Contains(name, "@") && slices.Contains(typesWithoutInstances, path.Ext(name)) {
+			return errors.New("has an @, but a unit of this type has no instances")
 		}
 		return nil
 	})

@@ -59,10 +59,10 @@ func (s *streak) lasted(period time.Duration, now time.Time) bool {
 
 // history is what a block has seen on one host.
 type history struct {
-	failed, wasPresent bool
-	relapses           int
-	holding, absent    streak
-	instances          []string // What ran at the last attempt. See judgeSameInstance.
+	suspect, wasPresent bool
+	relapses            int
+	holding, absent     streak
+	instances           []string // What ran at the last attempt. See judgeSameInstance.
 }
 
 // steady makes a block's judge wait until what it sees has stopped flickering.
@@ -75,19 +75,23 @@ func steady(p patience, judge func(judging)) func(judging) {
 		if fails && h.holding.attempts > 0 {
 			h.relapses++
 		}
-		h.failed, h.wasPresent = h.failed || fails, h.wasPresent || !*in.absence && (holds || fails)
+		h.suspect = h.suspect || h.relapses > 1 || p.ofAbsence && fails
+		h.wasPresent = h.wasPresent || !*in.absence && (holds || fails)
 		h.holding.note(holds, now)
 		h.absent.note(*in.absence, now)
 
 		if h.wasPresent && !h.absent.lasted(p.period, now) {
 			*in.absence = false // Or if_present would skip what is gone for an instant.
 		}
-		if suspect := h.relapses > 1 || p.ofAbsence && h.failed; suspect && holds && !h.holding.lasted(p.period, now) {
+		if h.suspect && holds && !h.holding.lasted(p.period, now) {
 			in.advise(false, p.String(), "a recent change",
 				"It holds now, but did not earlier in this check. It must stay that way for a while, in case it comes and goes.")
 		}
 	}
 }
+
+// distrust, within steady, treats a failure as that of an absence: there was too much of something.
+func (in judging) distrust() { remembered[history](in).suspect = true }
 
 // steadyState is steady for what is stored or configured, and so is gone only for an instant.
 func steadyState(exists bool, judge func(judging)) func(judging) {

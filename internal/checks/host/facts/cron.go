@@ -3,52 +3,78 @@ package facts
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/match"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
-// CronJob is a line of a crontab.
-type CronJob struct {
-	User string
-	// Ignored, if set, says why cron passes over the job's file.
-	Ignored string
-}
-
-// CronJobs is the jobs of one entry.
-type CronJobs struct {
-	Seen []CronJob
-	// Doubt, if set, says why there may be others.
-	Doubt error
-}
-
-// CronJobs finds a schedule and command in /etc/crontab, /etc/cron.d and users'
-// crontabs. If user is not "", only that user's jobs count.
-func (q *Query) CronJobs(entry, user string) Fact[CronJobs] {
-	entry = SingleSpaced(entry)
-	return derive(cronTopic.ask(q, readLimit, ""), func(all crontabs) (CronJobs, error) {
-		jobs := CronJobs{Doubt: all.doubt}
-		if all.onlyOf != "" && all.onlyOf != user {
-			jobs.Doubt = errOthersCrontabs
+// CronJob says whether cron runs a schedule and command from /etc/crontab, /etc/cron.d or
+// a user's crontab. A line that is there but does not run is neither yes nor no. If user
+// is not "", only that user's jobs count.
+func (q *Query) CronJob(entry, user string) Fact[State] {
+	wanted, _ := parseCronLine(entry, true)
+	findAll, daemons := cronTopic.ask(q, readLimit, ""), []Fact[Processes]{q.Processes("cron"), q.Processes("crond")}
+	return func(a *Answers) (State, error) {
+		all, err := findAll(a)
+		if err != nil {
+			return State{}, err
 		}
-		for _, job := range all.byEntry[entry] {
-			if user == "" || user == job.User {
-				jobs.Seen = append(jobs.Seen, job)
+		jobs := slices.DeleteFunc(slices.Clone(all.byEntry[wanted.entry(wanted.rest)]), func(job cronJob) bool {
+			return user != "" && user != job.user
+		})
+		if i := slices.IndexFunc(jobs, func(job cronJob) bool { return job.Yes }); i >= 0 {
+			return withDaemon(jobs[i].State, a, daemons)
+		}
+		doubt := all.doubt
+		if all.onlyOf != "" && all.onlyOf != user {
+			doubt = errOthersCrontabs
+		}
+		if len(jobs) > 0 {
+			return jobs[0].State, doubt
+		}
+		return stateOf(false, "absent"), doubt
+	}
+}
+
+// otherCrontabs matches the options that make a daemon read other files: -l and -c, but for Alpine's usual one.
+var (
+	otherCrontabs = regexp.MustCompile(` -[fn]*(l( -|$)|c)`)
+	alpineSpool   = regexp.MustCompile(` -c /(etc|var/spool/cron)/crontabs/?( |$)`)
+)
+
+// withDaemon lets a job count only while a daemon runs.
+func withDaemon(job State, a *Answers, daemons []Fact[Processes]) (State, error) {
+	var doubt error
+	for _, daemon := range daemons {
+		found, err := daemon(a)
+		doubt = cmp.Or(doubt, err, found.Doubt)
+		for _, p := range found.Seen {
+			if otherCrontabs.MatchString(alpineSpool.ReplaceAllString(p.Arguments, " ")) {
+				return State{}, verdict.Advise("the line is there, but cron runs with -l or -c, which change what files it reads",
+					"Use a file block on the crontab.")
+			}
+			if !p.Stopped && p.UID == 0 {
+				return job, nil
 			}
 		}
-		return jobs, nil
-	})
+	}
+	return State{Text: job.Text + ", but cron is not running"}, doubt
+}
+
+type cronJob struct {
+	State
+	user string
 }
 
 type crontabs struct {
-	byEntry map[string][]CronJob
+	byEntry map[string][]cronJob
 	onlyOf  string // If set, no other user's own crontab could be read.
-	doubt   error
+	doubt   error  // Why there may be other jobs.
 }
 
 var errOthersCrontabs = verdict.Advise("only root can read other users' crontabs", sudoHint)
@@ -56,100 +82,70 @@ var errOthersCrontabs = verdict.Advise("only root can read other users' crontabs
 //go:embed scripts/cron.sh
 var cronScript string
 
-// Each file gives four records: its path, its mode and owner, its text, and
-// those of its jobs' users who do not exist.
-var cronTopic = topic[crontabs]{
-	source: source{function: "list_crontabs", code: cronScript},
-	read: func(r reply) ([]answer[crontabs], error) {
-		flavour, listed, self, own := r.next().text, r.next(), r.next(), r.next()
-		all := crontabs{byEntry: map[string][]CronJob{}, onlyOf: strings.TrimSpace(self.text)}
-		if err := self.check("id"); err != nil {
-			return nil, err
-		}
-		switch {
-		case own.status == 0:
-			all.add(own.text, CronJob{User: all.onlyOf}, nil)
-		case !strings.Contains(own.text, "no crontab for"):
-			all.doubt = verdict.Advise("crontab -l failed", sudoHint)
-		}
-		if listed.status != 0 {
-			all.doubt = verdict.Advise("/etc/cron.d cannot be listed", sudoHint)
-		}
-		for len(r.records) > 0 {
-			file, stat, content, strangers := r.next().text, r.next(), r.next(), r.next().lines()
-			if stat.status != 0 || content.status != 0 || len(content.text) > match.MaxText {
-				all.doubt = verdict.Advise(verdict.Quote(file)+" cannot be read", sudoHint)
-				continue
-			}
-			job := CronJob{Ignored: whyIgnored(file, stat.text, content.text, flavour, len(strangers) > 0)}
-			if !strings.HasPrefix(file, "/etc/") {
-				job.User = path.Base(file)
-			}
-			all.add(content.text, job, strangers)
-		}
-		return only(all), nil
-	},
-}
+var cronTopic = topic[crontabs]{source: source{function: "list_crontabs", code: cronScript}, read: readCrontabs}
 
-// add reads a crontab. With no user in job, each line names one after its
-// schedule, and is filed both with that column and without.
-func (c crontabs) add(text string, job CronJob, strangers []string) {
-	for line := range strings.Lines(text) {
-		fields, schedule := strings.Fields(line), 5
-		if len(fields) > 0 && fields[0][0] == '@' {
-			schedule = 1
-		}
-		if len(fields) <= schedule || fields[0][0] == '#' {
+func readCrontabs(r reply) ([]answer[crontabs], error) {
+	host := cronHost{users: map[string]User{}, usable: map[string]bool{}, expired: map[string]bool{}}
+	host.identify(r.next().lines())
+	listed, self, own := r.next(), r.next(), r.next()
+	if err := cmp.Or(self.check("id"), host.addAgeing(r.next())); err != nil {
+		return nil, err
+	}
+	host.addNeeds(r.next())
+
+	all := crontabs{byEntry: map[string][]cronJob{}, onlyOf: self.text}
+	var files []crontab
+	switch {
+	case own.status == 0 && all.onlyOf != "":
+		files = append(files, crontab{user: all.onlyOf, text: own.text})
+	case own.status != 0 && !strings.Contains(own.text, "no crontab for"):
+		all.doubt = verdict.Advise("crontab -l failed", sudoHint)
+	}
+	if listed.status != 0 {
+		all.doubt = verdict.Advise("/etc/cron.d cannot be listed", sudoHint)
+	}
+	for len(r.records) > 0 {
+		name, stat, content := r.next().text, r.next(), r.next()
+		host.addNeeds(r.next())
+		file := crontab{path: name, text: content.text}
+		read, _ := fmt.Sscanf(SingleSpaced(stat.text), "%o %d %d %s", &file.mode, &file.owner, &file.links, &file.linkOwner)
+		if read < 3 || stat.status != 0 || content.status != 0 || len(content.text) > match.MaxText {
+			all.doubt = verdict.Advise(verdict.Quote(name)+" cannot be read", sudoHint)
 			continue
 		}
-		job, entries := job, []string{strings.Join(fields, " ")}
-		if strings.HasSuffix(line, "\r\n") {
-			job.Ignored = cmp.Or(job.Ignored, "a line that ends in CR, which cron takes as part of the command")
+		if !strings.HasPrefix(name, "/etc/") {
+			file.user = path.Base(name)
 		}
-		if job.User == "" {
-			job.User = fields[schedule]
-			entries = append(entries, strings.Join(append(fields[:schedule], fields[schedule+1:]...), " "))
+		files = append(files, file)
+	}
+	for _, file := range files {
+		all.add(&host, file)
+	}
+	return only(all), nil
+}
+
+// add files the jobs of a crontab. A system crontab's are filed both with their user's column and without.
+func (c crontabs) add(host *cronHost, file crontab) {
+	lines, variables := strings.Split(file.text, "\n"), map[string]string{}
+	loaded := host.judgeFile(file, lines)
+	for i, line := range lines {
+		if found := cronVariable.FindStringSubmatch(line); found != nil {
+			variables[found[1]] = strings.Trim(found[2], `"'`)
+			continue
 		}
-		if slices.Contains(strangers, job.User) {
-			job.Ignored = cmp.Or(job.Ignored, "a line whose user is left out or does not exist")
+		parsed, isJob := parseCronLine(line, true)
+		if !isJob {
+			continue
+		}
+		job, entries := cronJob{loaded, file.user}, []string{parsed.entry(parsed.rest)}
+		if file.user == "" {
+			job.user, entries = parsed.rest[0], append(entries, parsed.entry(parsed.rest[1:]))
+		}
+		if loaded.Yes {
+			job.State = host.judgeJob(file, lines, i, parsed, job.user, variables)
 		}
 		for _, entry := range entries {
 			c.byEntry[entry] = append(c.byEntry[entry], job)
 		}
 	}
-}
-
-var (
-	debianCronName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	leftOverName   = regexp.MustCompile(`^#|(~|\.rpmsave|\.rpmorig|\.rpmnew)$`)
-)
-
-func whyIgnored(file, stat, text, flavour string, hasStranger bool) string {
-	modeText, owner, _ := strings.Cut(strings.TrimSpace(stat), " ")
-	mode, _ := strconv.ParseUint(modeText, 8, 16)
-	system, name, debian := strings.HasPrefix(file, "/etc/"), path.Base(file), flavour == "debian"
-	var reason string
-	switch {
-	case flavour == "none":
-		return "a line in " + file + ", but no cron is installed"
-	case debian && !system && path.Dir(file) != "/var/spool/cron/crontabs":
-		reason = "for its directory"
-	case debian && !system && mode != 0o600:
-		reason = "since its mode is not 0600"
-	case debian && system && hasStranger:
-		reason = "since the user of one of its lines is left out or does not exist"
-	case system && flavour == "busybox":
-		reason = "since it is BusyBox's"
-	case leftOverName.MatchString(name), system && debian && !debianCronName.MatchString(name):
-		reason = "for its name"
-	case system && owner != "0":
-		reason = "since root does not own it"
-	case mode&0o022 != 0:
-		reason = "since others may write to it"
-	case debian && !strings.HasSuffix(text, "\n") && !strings.HasPrefix(strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])+"#", "#"):
-		reason = "since its last line has no line end"
-	default:
-		return ""
-	}
-	return "a line in " + file + ", which cron ignores " + reason
 }

@@ -9,8 +9,7 @@ import (
 
 // directoriesScript defines "find_outage DATABASE", since getent says "not found"
 // for a name that a directory could not be asked about, too. It sets $outage to
-// a reason and the source that has it, or to "". $asked says whether any
-// directory is in use.
+// a reason and the source that has it, or to "".
 //
 // A source is unavailable if a search for root goes past it to the files, though
 // told to stop at "not found". SSSD and winbind say "not found" while they are cut

@@ -127,9 +127,9 @@ func newRecording(t testing.TB) recording {
 	q := &Query{}
 	r := recording{query: q, frame: newFrame(), facts: []func(*Answers) error{
 		errorOf(q.Stat("/etc")), errorOf(q.Lstat("/none")), errorOf(q.Content("/etc/group")), errorOf(q.SHA256("/etc/group")), errorOf(q.LinkTarget("/proc/self")),
-		errorOf(q.Access("root", "/")), errorOf(q.UsedPercent("/")), errorOf(q.Mount("/proc")), errorOf(q.Package("", "bash")), errorOf(q.Service("none", true, nil)),
-		errorOf(q.Listeners("tcp", 1)), errorOf(q.Listening("tcp", 1)), errorOf(q.AllListeners("udp")), errorOf(q.Processes("sh")), errorOf(q.Member("root", "root")), errorOf(q.AuthorizedKeys("nobody")),
-		errorOf(q.Interface("lo")), errorOf(q.Routes(anyIPv4)), errorOf(q.Module("none")), errorOf(q.CronJobs("@daily x", "")), errorOf(q.Architecture()),
+		errorOf(q.Executable("root", "/")), errorOf(q.UsedPercent("/")), errorOf(q.Mount("/proc")), errorOf(q.Package("", "bash")), errorOf(q.Service("none", true, nil)),
+		errorOf(q.Listeners("tcp", 1)), errorOf(q.Listening("tcp", 1)), errorOf(q.AllListeners("udp")), errorOf(q.Processes("sh")), errorOf(q.Member("root", "root", true)), errorOf(q.AuthorizedKeys("nobody")),
+		errorOf(q.Interface("lo")), errorOf(q.Routes(anyIPv4)), errorOf(q.Module("none")), errorOf(q.CronJob("@daily x", "")), errorOf(q.Architecture()),
 		errorOf(q.MemoryMiB()), errorOf(q.OSID()), errorOf(q.SELinux()), errorOf(q.CloudInit()),
 	}}
 	r.output = run(t, q, r.frame)

@@ -2,6 +2,7 @@ package facts
 
 import (
 	_ "embed"
+	"errors"
 	"slices"
 	"strings"
 
@@ -77,11 +78,12 @@ var packagesScript string
 // installed, and rpm makes one.
 var packageTopic = topic[Package]{
 	source: source{function: "list_packages", code: packagesScript, arguments: func(manager string, names []string) []string {
-		arguments := append([]string{manager}, names...)
+		arguments := []string{manager}
 		for _, name := range names {
-			if plain, _, _ := strings.Cut(strings.ToLower(name), ":"); plain != name {
-				arguments = append(arguments, plain) // As dpkg-query wants it.
-			}
+			// dpkg-query wants lower case, and fails altogether at an architecture that it cannot parse.
+			plain, _, _ := strings.Cut(name, ":")
+			withoutRPM, _ := cutRPMArchitecture(plain)
+			arguments = append(arguments, slices.Compact([]string{plain, strings.ToLower(plain), withoutRPM})...)
 		}
 		return arguments
 	}},
@@ -91,12 +93,45 @@ var packageTopic = topic[Package]{
 			return nil, errNoManager
 		}
 		installed, err := manager.list(r.next())
-		return each(r.keys, func(name string) (Package, error) {
-			p := installed[manager.fold(name)]
-			p.Order, p.Versions = manager.Order, slices.Compact(p.Versions)
-			return p, nil
-		}), err
+		return each(r.keys, func(name string) (Package, error) { return manager.find(installed, name) }), err
 	},
+}
+
+var (
+	dpkgArchitectures = strings.Fields("all amd64 arm64 armel armhf i386 loong64 mips64el mipsel ppc64 ppc64el riscv64 s390x x32")
+	rpmArchitectures  = strings.Fields("noarch x86_64 x86_64_v2 aarch64 armv7hl i386 i586 i686 loongarch64 ppc64 ppc64le riscv64 s390x")
+)
+
+func cutRPMArchitecture(name string) (plain string, found bool) {
+	if dot := strings.LastIndexByte(name, '.'); dot > 0 && slices.Contains(rpmArchitectures, name[dot+1:]) {
+		return name[:dot], true
+	}
+	return name, false
+}
+
+// find counts a package for all architectures as one for each. A name whose architecture is
+// written in another manager's way would never be found, and so proves nothing.
+func (m Manager) find(installed inventory, name string) (Package, error) {
+	name = m.fold(name)
+	p, found := installed[name]
+	plain, architecture, dpkgStyle := strings.Cut(name, ":")
+	withoutRPM, rpmStyle := cutRPMArchitecture(name)
+	_, foundWithoutRPM := installed[withoutRPM]
+	switch {
+	case found:
+	case dpkgStyle && m.Name != "dpkg":
+		return p, errors.New(m.Name + " does not take an architecture after a colon")
+	case dpkgStyle && !slices.Contains(dpkgArchitectures, architecture):
+		return p, verdict.Advise(architecture+" is not one of dpkg's usual architectures", "Write it as dpkg --print-architecture does.")
+	case dpkgStyle:
+		p = installed[plain+":all"]
+	case rpmStyle && m.Name == "rpm":
+		p = installed[withoutRPM+".noarch"]
+	case rpmStyle && foundWithoutRPM:
+		return p, errors.New(m.Name + " does not take an architecture after a dot")
+	}
+	p.Order, p.Versions = m.Order, slices.Compact(slices.Sorted(slices.Values(p.Versions)))
+	return p, nil
 }
 
 func listDpkg(output record) (inventory, error) {

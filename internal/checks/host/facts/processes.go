@@ -17,7 +17,10 @@ const (
 
 // Process is a process that is alive.
 type Process struct {
-	UID int64 // The effective one.
+	PID, Parent int
+	UID         int64 // The effective one.
+	// Stopped says that a signal such as SIGSTOP has halted it.
+	Stopped bool
 	// Arguments is the command line, with spaces between its words.
 	Arguments string
 	// Partial says that there may be more to Arguments.
@@ -25,7 +28,6 @@ type Process struct {
 
 	name    string
 	argv    []string
-	parent  int
 	zombie  bool
 	threads int
 }
@@ -33,6 +35,8 @@ type Process struct {
 // Processes is those of one name.
 type Processes struct {
 	Seen []Process
+	// Perhaps have the name as an argument, where it may be that of a script that they run.
+	Perhaps []Process
 	// Doubt, if set, says why there may be others.
 	Doubt error
 }
@@ -41,22 +45,18 @@ type Processes struct {
 // and so is all that serves only to gather facts.
 func (q *Query) Processes(name string) Fact[Processes] {
 	return derive(processTopic.ask(q, strconv.Itoa(maxArguments), ""), func(table processTable) (Processes, error) {
-		found := Processes{Seen: table.byName[name], Doubt: table.doubt}
+		found := Processes{Seen: table.byName[name], Perhaps: table.perhapsScripts[name], Doubt: table.doubt}
 		if found.Doubt == nil && len(name) > maxKernelName && table.cutNames[name[:maxKernelName]] {
 			found.Doubt = errors.New("the kernel keeps 15 bytes of a name, and a process that begins alike does not show the rest")
-		}
-		if found.Doubt == nil && table.perhapsScripts[name] {
-			found.Doubt = verdict.Advise("an interpreter has this name among its arguments, and it may be that of its script",
-				"Name the interpreter, and put the script in args_contain.")
 		}
 		return found, nil
 	})
 }
 
 type processTable struct {
-	byName                   map[string][]Process
-	cutNames, perhapsScripts map[string]bool
-	doubt                    error
+	byName, perhapsScripts map[string][]Process
+	cutNames               map[string]bool
+	doubt                  error
 }
 
 var errHidden = verdict.Advise("other users' processes are hidden (hidepid)", sudoHint)
@@ -67,7 +67,8 @@ var processesScript string
 var processTopic = topic[processTable]{
 	source: source{function: "list_processes", code: processesScript},
 	read: func(r reply) ([]answer[processTable], error) {
-		all, table := map[int]*Process{}, processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}, perhapsScripts: map[string]bool{}}
+		all := map[int]*Process{}
+		table := processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}, perhapsScripts: map[string][]Process{}}
 		for len(r.records) > 0 {
 			statuses, commands := r.next(), r.next()
 			if statuses.status < 0 || statuses.status > 2 {
@@ -117,11 +118,12 @@ func readStatuses(all map[int]*Process, output record) (denied bool, _ error) {
 		case err != nil, p == nil && field != "Name":
 			err = errGarbled
 		case field == "Name":
-			all[pid] = &Process{name: strings.NewReplacer(`\n`, "\n", `\\`, `\`).Replace(value), Partial: true}
+			all[pid] = &Process{PID: pid, name: strings.NewReplacer(`\n`, "\n", `\\`, `\`).Replace(value), Partial: true}
 		case field == "State":
+			p.Stopped = strings.HasPrefix(value, "T")
 			p.zombie = strings.HasPrefix(value, "Z") || strings.HasPrefix(value, "X")
 		case field == "PPid":
-			p.parent, err = strconv.Atoi(value)
+			p.Parent, err = strconv.Atoi(value)
 		case field == "Threads":
 			p.threads, err = strconv.Atoi(value)
 		case field == "Uid":
@@ -157,7 +159,7 @@ func readCommandLines(all map[int]*Process, parts []string) error {
 func collectors(all map[int]*Process) map[int]bool {
 	children := map[int][]int{}
 	for pid, p := range all {
-		children[p.parent] = append(children[p.parent], pid)
+		children[p.Parent] = append(children[p.Parent], pid)
 	}
 	ours := map[int]bool{}
 	var claim func(pid int)
@@ -173,7 +175,7 @@ func collectors(all map[int]*Process) map[int]bool {
 		if !slices.Equal(p.argv, collector) {
 			continue
 		}
-		for pid := p.parent; all[pid] != nil && !ours[pid]; pid = all[pid].parent {
+		for pid := p.Parent; all[pid] != nil && !ours[pid]; pid = all[pid].Parent {
 			if above := all[pid]; slices.Equal(above.argv, collector[:2]) {
 				claim(pid)
 			} else if above.name == "sudo" || above.isSSHSession() {
@@ -189,5 +191,6 @@ func collectors(all map[int]*Process) map[int]bool {
 
 // isSSHSession tells "sshd: root@notty" from "sshd: /usr/sbin/sshd -D [listener]".
 func (p *Process) isSSHSession() bool {
-	return (strings.HasPrefix(p.Arguments, "sshd: ") || strings.HasPrefix(p.Arguments, "sshd-session: ")) && !strings.Contains(p.Arguments, "[listener]")
+	title, _, _ := strings.Cut(p.Arguments, " ")
+	return (title == "sshd:" || title == "sshd-session:") && !strings.Contains(p.Arguments, "[listener]")
 }

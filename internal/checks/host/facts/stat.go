@@ -2,6 +2,7 @@ package facts
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -42,6 +43,9 @@ func (i Identity) String() string {
 	return i.Name
 }
 
+// ErrBrokenLink is [ErrMissing] for a link that is itself there.
+var ErrBrokenLink = fmt.Errorf("is a link to something that %w", ErrMissing)
+
 // Stat describes what a path leads to, or gives [ErrMissing].
 func (q *Query) Stat(path string) Fact[FileInfo] { return statTopic.ask(q, "-Lc", path) }
 
@@ -54,11 +58,22 @@ var statScript string
 // Only stat's message tells a missing file from one in a closed directory.
 var statTopic = topic[FileInfo]{
 	source: source{function: "describe_files", code: statScript},
-	read:   func(r reply) ([]answer[FileInfo], error) { return readStat(r, 8, parseFileInfo) },
+	read: func(r reply) ([]answer[FileInfo], error) {
+		answers, err := readStat(&r, statFields, parseFileInfo)
+		isLink := r.next().text
+		for i := range min(len(answers), len(isLink)) {
+			if isLink[i] == 'y' && errors.Is(answers[i].err, ErrMissing) {
+				answers[i].err = ErrBrokenLink
+			}
+		}
+		return answers, err
+	},
 }
 
+const statFields = 8
+
 // readStat reads a line for each path: an error, or so many fields and the path.
-func readStat[T any](r reply, count int, parse func(fields []string) (T, error)) ([]answer[T], error) {
+func readStat[T any](r *reply, count int, parse func(fields []string) (T, error)) ([]answer[T], error) {
 	output := r.next()
 	lines := output.lines()
 	if len(r.keys) == 1 {
@@ -108,7 +123,7 @@ func (q *Query) UsedPercent(path string) Fact[int] { return usageTopic.ask(q, ""
 var usageTopic = topic[int]{
 	source: source{function: "describe_space", code: statScript},
 	read: func(r reply) ([]answer[int], error) {
-		return readStat(r, 3, func(fields []string) (int, error) {
+		return readStat(&r, 3, func(fields []string) (int, error) {
 			var total, free, available uint64
 			if _, err := fmt.Sscan(strings.Join(fields, " "), &total, &free, &available); err != nil || free > total {
 				return 0, errGarbled

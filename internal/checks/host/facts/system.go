@@ -1,39 +1,12 @@
 package facts
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
-
-// OSID returns the distribution's ID.
-func (q *Query) OSID() Fact[string] { return q.osRelease("ID") }
-
-// OSVersion returns the distribution's VERSION_ID.
-func (q *Query) OSVersion() Fact[string] { return q.osRelease("VERSION_ID") }
-
-func (q *Query) osRelease(key string) Fact[string] {
-	own, vendors := q.Content("/etc/os-release"), q.Content("/usr/lib/os-release")
-	return func(a *Answers) (value string, _ error) {
-		text, err := own(a)
-		if errors.Is(err, ErrMissing) {
-			text, err = vendors(a)
-		}
-		for line := range strings.Lines(text) {
-			if rest, found := strings.CutPrefix(strings.TrimSpace(line), key+"="); found {
-				value = strings.Trim(rest, `"'`)
-			}
-		}
-		if err == nil && value == "" {
-			return "", errors.New("/etc/os-release has no " + key)
-		}
-		return value, required("/etc/os-release", err)
-	}
-}
 
 // required keeps the absence of a source from being taken for that of a subject.
 func required(file string, err error) error {
@@ -95,8 +68,10 @@ func (q *Query) SELinux() Fact[string] {
 		switch text, err := enforce(a); {
 		case err == nil && strings.TrimSpace(text) == "1":
 			return "enforcing", nil
+		case err == nil && strings.TrimSpace(text) == "0":
+			return "permissive", nil
 		case !errors.Is(err, ErrMissing):
-			return "permissive", err
+			return "", cmp.Or(err, errGarbled)
 		}
 		known, err := filesystems(a)
 		// Until a policy is loaded, every process has the context "kernel".
@@ -104,31 +79,5 @@ func (q *Query) SELinux() Fact[string] {
 			return "", errors.New("the kernel runs SELinux, but /sys/fs/selinux is not mounted")
 		}
 		return "disabled", err
-	}
-}
-
-// CloudInit says whether cloud-init has finished this boot. With errors it is
-// neither.
-func (q *Query) CloudInit() Fact[State] {
-	// Unlike the files in /var/lib/cloud, this one is not left from an earlier boot.
-	result := q.Content("/run/cloud-init/result.json")
-	return func(a *Answers) (State, error) {
-		text, err := result(a)
-		if errors.Is(err, ErrMissing) {
-			return stateOf(false, "not finished, or not in use"), nil
-		}
-		if err != nil {
-			return State{}, err
-		}
-		var parsed struct {
-			V1 *struct{ Errors []json.RawMessage }
-		}
-		switch {
-		case json.Unmarshal([]byte(text), &parsed) != nil || parsed.V1 == nil:
-			return State{}, verdict.Advise("/run/cloud-init/result.json is not in the expected form", "See what cloud-init status --long says.")
-		case len(parsed.V1.Errors) > 0:
-			return State{Text: "finished with errors"}, nil
-		}
-		return stateOf(true, "finished"), nil
 	}
 }

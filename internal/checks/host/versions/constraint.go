@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -65,6 +66,14 @@ func (c Constraint) Allows(order Order, version string) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// Excludes reports whether a bound with != names a version.
+func (c Constraint) Excludes(order Order, version string) bool {
+	return slices.ContainsFunc(c.bounds, func(b bound) bool {
+		sign, err := order.compare(version, b.version)
+		return b.operator == "!=" && (sign == 0 || err != nil)
+	})
 }
 
 func (b bound) admits(sign int) bool {

@@ -13,6 +13,8 @@ try_access() {
 	else su -s /bin/sh -c "$code" -- "$user" sh "$test" "$@"
 	fi
 	end
+	# The kernel's answer leaves out only whether a mount allows devices.
+	for path do if [ -b "$path" ] || [ -c "$path" ]; then test=''; fi; done
 	[ "$test" ] && return
 	cat /proc/self/mountinfo; end
 	for path do readlink -f "$path"; end; done

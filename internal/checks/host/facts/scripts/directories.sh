@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # shellcheck disable=SC3013 # Every Linux shell has -ef and -ot.
 find_outage() {
-	outage='' asked='' config=/etc/nsswitch.conf
+	outage='' config=/etc/nsswitch.conf
 	[ -e $config ] || config=/usr/etc/nsswitch.conf
 	[ -e $config ] || return
 	true <"$config" || { outage=unreadable; return; }
@@ -16,8 +16,6 @@ find_outage() {
 		systemd | mymachines | altfiles | usrfiles | extrausers | db | cache_oslogin) continue ;;
 		sss) sssd_unused && continue ;;
 		esac
-		# shellcheck disable=SC2034 # The caller reads it.
-		asked=yes
 		try_source "$1" || { outage="$outage $source"; return; }
 	done
 }

@@ -21,17 +21,27 @@ show_units() {
 }
 print_units() { printf '%s\n' "$units"; return "$1"; }
 find_further_units() {
-	further='' names='' usual=$IFS IFS='
+	further='' names='' ids='' usual=$IFS IFS='
 '
 	set -f
 	for line in $units; do
 		case $line in
+		Id=*) ids="$ids ${line#*=}" ;;
 		Names=*) seen="$seen${line#*=} " ;;
 		Unit=* | WantedBy=* | RequiredBy=* | BoundBy=* | UpheldBy=*) names="$names ${line#*=}" ;;
 		TriggeredBy=*) case $properties in *UnitFileState*) names="$names ${line#*=}" ;; esac ;;
 		esac
 	done
 	IFS=$usual
+	set +f
+	# systemd knows nothing of a parent that it has had no reason to load.
+	case $properties in *UnitFileState*) for id in $ids; do
+		for link in /etc/systemd/system/*.target.*/"$id" /etc/systemd/system/*.service.*/"$id"; do
+			parent=${link#/etc/systemd/system/}; parent=${parent%/*}; parent=${parent%.*}
+			case $parent in *@.* | *[!A-Za-z0-9_:.@\\-]*) ;; *) names="$names $parent" ;; esac
+		done
+	done; esac
+	set -f
 	for name in $names; do
 		case $name in \"*) name=${name#?}; name=$(printf %b "${name%?}") ;; esac
 		case $seen in *" $name "*) ;; *) seen="$seen$name " further="$further $name" ;; esac
