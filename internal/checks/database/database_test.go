@@ -5,11 +5,12 @@ import (
 	"io"
 	"net"
 	"strings"
-	"sync/atomic"
 	"testing"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/database"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 // databaseLab is a server with TLS that the workstation reaches both directly and through a bastion.
@@ -65,7 +66,7 @@ func (d databaseLab) testLogins(wrongPassword string) {
 	checktest.Once(t, "database", good+port+"tls { "+name+" }").Fails("not a trusted root")
 	checktest.Once(t, "database", good+port+d.root.TLSBlock()).Fails("got db.test")
 	checktest.Once(t, "database", good+"port = 1").Fails("connection refused")
-	if pause := checktest.Once(t, "database", login(d.Host, "mistaken")+"plaintext = true").Fails().Hosts[0].Latest.RetryAfter; pause == 0 {
+	if !checktest.Once(t, "database", login(d.Host, "mistaken")+"plaintext = true").Fails().Hosts[0].Latest.Denied {
 		t.Error("a refused login must not be tried again at once")
 	}
 }
@@ -86,11 +87,15 @@ func (d databaseLab) testSQL(sleep, countSleepers, manyRows string) {
 	}
 	d.query("SELECT * FROM missing", `result { equals = "[]" }`).Fails("query want a result", "missing")
 	d.query("SELECT * FROM missing", "sensitive = true").Fails().Withholds("missing")
-	d.query("SELECT 1 1 'private'", "").Fails("a syntax error").Withholds("private")
+	typo := checktest.Run(t, "database", d.Arguments()+`query = "SELECT 1 1 'private'"`).Fails("a syntax error").Withholds("private")
+	if attempts := typo.Hosts[0].Attempts; attempts != 1 {
+		t.Errorf("a syntax error was tried %d times", attempts)
+	}
 	d.query("SELECT 1 AS a, 2 AS a", "").CannotTell("Name each column")
 	d.query(manyRows, `result { not_contains = ["y"] }`+checktest.Unhurried).CannotTell("16 MiB")
 
-	d.query("SELECT wipe()", "").Fails()
+	d.query("SELECT wipe()", "").Fails("may only read")
+	d.query("SELECT wipe() AS in_transaction", "").Fails("may only read")
 	d.query("SELECT 1; COMMIT; DELETE FROM migrations", "").Fails()
 	d.query("SELECT 1; SET TRANSACTION READ WRITE; DROP TABLE migrations", "").Fails()
 	d.query("SELECT unlock_and_wipe()", "").Fails()
@@ -112,7 +117,17 @@ func TestPostgres(t *testing.T) {
 	d.testSQL("SELECT pg_sleep(600)", "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "SELECT repeat('x', 100000) FROM generate_series(1, 200)")
 	d.gives(`SELECT true AS b, 9007199254740993 AS n, 1.50 AS d, 'NaN'::float AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, '{"a": [1]}'::jsonb AS j, date '2030-01-02' AS day`,
 		`[{"b":true,"n":9007199254740993,"d":1.50,"f":"NaN","z":null,"e":"","s":"007","t":"<é\"","j":{"a":[1]},"day":"2030-01-02"}]`)
-	d.gives("SHOW transaction_read_only", `[{"transaction_read_only":"on"}]`)
+	d.Admin(postgresRole + "CREATE SEQUENCE ids; GRANT ALL ON ids TO app")
+	agree(t, d.Database, "app", postgresQueries...)
+	d.Admin("ALTER DATABASE app SET default_transaction_read_only = on")
+	agree(t, d.Database, "app", postgresQueries[:4]...)
+	d.Admin("SET default_transaction_read_only = off; ALTER DATABASE app RESET ALL")
+	d.query("SELECT setval('ids', 7)", "").Fails("may only read")
+	d.gives("SELECT last_value FROM ids", `[{"last_value":1}]`)
+	d.query("SELECT repeat('x', 100000) FROM generate_series(1, 100)", checktest.Unhurried).Holds()
+	for _, mode := range []string{"statement", "transaction"} {
+		testPgBouncer(t, d.machine.StartPgBouncer(d.Database, mode))
+	}
 	d.query("WITH gone AS (DELETE FROM migrations RETURNING 1) SELECT * FROM gone", "").Fails("read-only transaction")
 	d.query("EXPLAIN ANALYZE CREATE TABLE made AS SELECT 1", "") // Some versions run this even when read-only.
 	d.gives("SELECT to_regclass('made') AS made", `[{"made":null}]`)
@@ -148,6 +163,7 @@ func TestMariaDB(t *testing.T) {
 	d.testSQL("SELECT SLEEP(600)", "SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'", "SELECT repeat('x', 100000) FROM seq_1_to_200")
 	d.gives(`SELECT true AS b, 18446744073709551615 AS n, 1.50 AS d, 1e30 AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, date '2030-01-02' AS day`,
 		`[{"b":1,"n":18446744073709551615,"d":1.50,"f":1e+30,"z":null,"e":"","s":"007","t":"<é\"","day":"2030-01-02"}]`)
+	agree(t, d.Database, "app", mariaDBQueries...)
 	d.gives("SELECT b FROM flags", `[{"b":1},{"b":2}]`)
 	d.gives("SELECT d FROM padded", `[{"d":0.50}]`)
 	d.query("SELECT 1 INTO @x", `result { equals = "[]" }`).Fails("gives no result")
@@ -162,6 +178,7 @@ func TestRedis(t *testing.T) {
 	d.gives(`get "a\x20key"`+"\r\n", `[{"value":"1.10"}]`)
 	d.gives(`MGET 'a key' none`, `[{"value":["1.10",null]}]`)
 	d.gives(`GET "none\r\nFLUSHALL"`, `[]`)
+	agree(t, d.Database, "0", redisQueries...)
 	d.gives("LLEN list", `[{"value":2}]`)
 	d.gives("HGETALL hash", `[{"a":"1","b":"<2>"}]`)
 	d.gives("HGETALL none", `[]`)
@@ -244,7 +261,7 @@ func TestWhatADatabaseServerCannotGet(t *testing.T) {
 		{"postgres", "", script(heard, "", "N"), "does not offer TLS", "app"},
 		{"mysql", "", script(heard, mysqlGreeting), "does not offer TLS", "app"},
 		{"redis", "", script(heard, "", "-ERR unknown command\r\n"), "does not speak TLS", secret},
-		{"mysql", "plaintext = true", script(heard, mysqlGreeting, mysqlPacket(2, "\xfemysql_clear_password\x00")), "only over verified TLS", secret},
+		{"mysql", "plaintext = true", script(heard, mysqlGreeting, mysqlPacket(2, "\xfemysql_clear_password\x00")), "only over TLS", secret},
 		{
 			"mysql", "plaintext = true\nquery = \"SELECT 1\"",
 			script(heard, mysqlGreeting, mysqlPacket(2, mysqlOK), ok, ok, mysqlPacket(1, "\xfb"+checktest.WriteTemporary(t, secret)), mysqlPacket(3, mysqlOK)),
@@ -286,20 +303,10 @@ func TestABrokenDatabaseServerCostsOneConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var connections atomic.Int32
-			address := checktest.ServeRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
-				connections.Add(1)
-				c.server(conn)
-			})
-			config := fmt.Sprintf("engine = %q\nhost = %q\nusername = \"app\"\nplaintext = true\n", strings.Fields(name)[0], address)
-			if strings.HasSuffix(name, "silent") {
-				config += `attempt_timeout = "1s"`
-			} else if strings.HasSuffix(name, "endless") {
-				config += checktest.Unhurried
-			}
-			checktest.Once(t, "database", config).CannotTell(c.want).Withholds("lent")
-			if connections.Load() != 1 {
-				t.Errorf("%d connections", connections.Load())
+			config := fmt.Sprintf("engine = %q\nhost = \"db.test\"\nusername = \"app\"\nplaintext = true\n", strings.Fields(name)[0])
+			attempt := checktest.OverPipes(t, database.Kind, config, c.server).Ends(verdict.CannotTell, c.want)
+			if attempt.Dials != 1 || (attempt.Pause > 0) != strings.Contains(c.want, "protocol") {
+				t.Errorf("%d connections, and a pause of %s", attempt.Dials, attempt.Pause)
 			}
 		})
 	}
@@ -355,7 +362,7 @@ func TestAMalformedMySQLResultIsNotJudged(t *testing.T) {
 	}
 	ask(oneColumn + mysqlPacket(4, end)).Holds()
 	ask(oneColumn + mysqlPacket(4, "\x05ab") + mysqlPacket(5, end)).CannotTell()
-	ask(mysqlPacket(1, "\xfe"+strings.Repeat("\x7f", 8))).CannotTell() // A count of columns on which the driver panics.
+	ask(mysqlPacket(1, "\xfe"+strings.Repeat("\x7f", 8))).CannotTell()
 }
 
 // Redis cuts the arguments that it echoes at 128 bytes, so a long password would not be recognised.

@@ -125,6 +125,28 @@ func (m *Machine) StartMariaDB(options DatabaseOptions) *Database {
 	return d
 }
 
+// StartMySQL starts Oracle's MySQL, which must be installed as mysqld-oracle, since MariaDB takes the name mysqld.
+// It has an empty table app.t, and a second user, "sha256", with the plugin sha256_password. It has no Admin.
+func (m *Machine) StartMySQL(options DatabaseOptions) *Database {
+	m.t.Helper()
+	NeedIsolation(m.t)
+	const program = "mysqld-oracle"
+	d, dir := m.newDatabase("mysql", 3306, options)
+	writeFile(m.t, dir+"/init.sql", fmt.Sprintf("CREATE DATABASE app;\nCREATE TABLE app.t (a int);\nCREATE USER app IDENTIFIED BY %[1]q;\n"+
+		"GRANT ALL ON app.* TO app;\nCREATE USER sha256 IDENTIFIED WITH sha256_password BY %[1]q;\n", d.Password), 0o644)
+	args := []string{
+		"--no-defaults", "--user=root", "--datadir=" + dir + "/data", "--skip-log-bin", "--performance-schema=OFF",
+		"--innodb-buffer-pool-size=16M", "--innodb-redo-log-capacity=8M", "--innodb-use-native-aio=0", "--innodb-flush-method=nosync",
+	}
+	m.Run(program, append(args, "--initialize-insecure", "--init-file="+dir+"/init.sql")...)
+	args = append(args, "--socket="+dir+"/socket", "--mysqlx=OFF", "--bind-address="+d.Host, "--port="+strconv.Itoa(d.Port))
+	if options.Certificate != nil {
+		args = append(args, "--ssl-cert="+options.Certificate.ChainFile, "--ssl-key="+options.Certificate.KeyFile)
+	}
+	d.Daemon = m.Start("ready for connections", program, append(args, options.Args...)...)
+	return d
+}
+
 // StartRedis starts Redis. Its default user has the same password as "app".
 func (m *Machine) StartRedis(options DatabaseOptions) *Database {
 	m.t.Helper()
@@ -150,5 +172,19 @@ func (m *Machine) StartRedis(options DatabaseOptions) *Database {
 		cmd.Env, cmd.Stdin = append(os.Environ(), "REDISCLI_AUTH="+d.Password), strings.NewReader(statements+"\n")
 		return cmd
 	}
+	return d
+}
+
+// StartPgBouncer starts PgBouncer on the machine, in front of a PostgreSQL server, in a pool mode such as "statement".
+// The user "app" may also use its console.
+func (m *Machine) StartPgBouncer(server *Database, mode string) *Database {
+	m.t.Helper()
+	NeedIsolation(m.t)
+	d, dir := m.newDatabase("postgres", m.FreePort(), DatabaseOptions{Password: server.Password})
+	writeFile(m.t, dir+"/users", fmt.Sprintf("\"app\" \"%s\"\n", strings.ReplaceAll(d.Password, `"`, `""`)), 0o644)
+	writeFile(m.t, dir+"/ini", fmt.Sprintf("[databases]\napp = host=%s port=%d\n[pgbouncer]\nlisten_addr = %s\nlisten_port = %d\n"+
+		"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = %s/users\nstats_users = app\npool_mode = %s\n",
+		server.Host, server.Port, d.Host, d.Port, dir, mode), 0o644)
+	d.Daemon, d.client = m.Start("process up", "pgbouncer", "--user=nobody", dir+"/ini"), server.client
 	return d
 }

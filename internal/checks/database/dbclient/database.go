@@ -25,6 +25,7 @@ type Login struct {
 // Query is a text that an engine has accepted.
 type Query struct {
 	sql     string
+	show    string   // For SQL, the statement alone if it is SHOW and a few plain words.
 	command []string // For Redis.
 }
 
@@ -55,7 +56,9 @@ type session interface {
 // RefusalError is an error that the server itself sent. Its text may quote data.
 type RefusalError struct {
 	Text   string
+	Hint   string
 	Denied bool // The credentials were turned down.
+	Final  bool // The query itself is at fault, so waiting cannot help.
 }
 
 func (r *RefusalError) Error() string { return r.Text }
@@ -73,7 +76,8 @@ type HandshakeError struct{ error }
 
 func (e *HandshakeError) Unwrap() error { return e.error }
 
-var errProtocol = verdict.Advise("the server does not speak this engine's protocol", "Check engine and port, and whether the server expects TLS.")
+// ErrProtocol says that the server is of another kind, or broken.
+var ErrProtocol = verdict.Advise("the server does not speak this engine's protocol", "Check engine and port, and whether the server expects TLS.")
 
 // Visit logs in and, unless query is nil, returns its rows. conn must close when ctx ends.
 func (e Engine) Visit(ctx context.Context, conn net.Conn, login Login, query *Query) (*Rows, error) {

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -24,30 +26,19 @@ type mysqlConn interface {
 
 type mysqlSession struct {
 	conn mysqlConn
-	// cause is the first error that the driver logged, since all that it returns is "invalid connection".
-	cause chan error
+	wire *mysqlWire
 }
 
-// Print is the driver's logger.
-func (s *mysqlSession) Print(values ...any) {
-	for _, value := range values {
-		if err, ok := value.(error); ok {
-			select {
-			case s.cause <- err:
-			default:
-			}
-		}
-	}
-}
-
-func logInToMySQL(ctx context.Context, wire *transport.SingleConn, login Login) (session, error) {
-	s := &mysqlSession{cause: make(chan error, 1)}
-	// The defaults allow no local file, no second statement and no fallback from TLS.
+func logInToMySQL(ctx context.Context, server *transport.SingleConn, login Login) (session, error) {
+	s := &mysqlSession{wire: &mysqlWire{Conn: server, stream: server, tls: login.TLS}}
+	// The defaults allow no local file and no second statement.
 	config := mysql.NewConfig()
-	config.User, config.Passwd, config.DBName, config.TLS = login.Username, login.Password, login.Database, login.TLS
-	config.DialFunc, config.Logger = wire.Dial, s
-	// IAM tokens, LDAP and PAM need the password itself, which only a verified server may ask for.
-	config.AllowCleartextPasswords = login.TLS != nil && !login.TLS.InsecureSkipVerify
+	config.User, config.Passwd, config.DBName, config.Logger = login.Username, login.Password, login.Database, &mysql.NopLogger{}
+	config.DialFunc = func(context.Context, string, string) (net.Conn, error) { return s.wire, nil }
+	if login.TLS != nil {
+		// On a socket, as over TLS, the driver sends the password itself. IAM tokens, LDAP, PAM and caching_sha2_password need that.
+		config.Net, config.AllowCleartextPasswords = "unix", true
+	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -56,6 +47,7 @@ func logInToMySQL(ctx context.Context, wire *transport.SingleConn, login Login) 
 	if err != nil {
 		return nil, s.explain(err)
 	}
+	s.wire.loggedIn = true
 	var ok bool
 	if s.conn, ok = conn.(mysqlConn); !ok {
 		return nil, errors.Join(errors.ErrUnsupported, conn.Close())
@@ -72,16 +64,23 @@ func (s *mysqlSession) exec(ctx context.Context, statement string) error {
 	return s.explain(err)
 }
 
+// seesTimeLimit matches a query that could take our time limit for the server's.
+var seesTimeLimit = regexp.MustCompile(`(?i)max_(?:statement|execution)_time|variables`)
+
 func (s *mysqlSession) query(ctx context.Context, query Query, rows *Rows) error {
-	limit := serverTimeLimit(ctx)
-	for _, statement := range []string{
+	if limit := serverTimeLimit(ctx); !seesTimeLimit.MatchString(query.sql) {
 		// MariaDB runs the first comment, and MySQL the second.
-		fmt.Sprintf("/*M!100101 SET max_statement_time = %.3f */ /*!50708 SET max_execution_time = %d */", limit.Seconds(), limit.Milliseconds()),
-		"START TRANSACTION READ ONLY",
-	} {
-		if err := s.exec(ctx, statement); err != nil {
+		const set = "/*M!100101 SET max_statement_time = %.3f */ /*!50708 SET max_execution_time = %d */"
+		if err := s.exec(ctx, fmt.Sprintf(set, limit.Seconds(), limit.Milliseconds())); err != nil {
 			return err
 		}
+	}
+	guard := "START TRANSACTION READ ONLY"
+	if strings.Contains(strings.ToLower(query.sql), "in_transaction") {
+		guard = "SET TRANSACTION READ ONLY" // This opens none, but a proxy may not pass it on.
+	}
+	if err := s.exec(ctx, guard); err != nil {
+		return err
 	}
 	// The result is not closed: that would read all that is left of it, and the connection ends next.
 	result, err := s.conn.QueryContext(ctx, query.sql, nil)
@@ -127,27 +126,32 @@ func mysqlValue(dataType string, value driver.Value) json.RawMessage {
 
 var mysqlLine = regexp.MustCompile(` at line \d+$`)
 
+func mysqlRefusal(number uint16, message string) *RefusalError {
+	const syntax, readOnly = 1064, 1792
+	denials := []uint16{1044, 1045, 1129, 1130, 1698, 3118, 3955, 4150, 4151} // Of the password, the database, the host or the account.
+	refusal := &RefusalError{Text: fmt.Sprintf("%s (%d)", message, number), Denied: slices.Contains(denials, number)}
+	switch number {
+	case syntax:
+		return syntaxError(mysqlLine.FindString(message))
+	case readOnly:
+		refusal.Final, refusal.Hint = true, writesHint
+	}
+	return refusal
+}
+
 func (s *mysqlSession) explain(err error) error {
-	const accessDenied, syntax = 1045, 1064
 	said, refused := errors.AsType[*mysql.MySQLError](err)
 	switch {
-	case refused && said.Number == syntax:
-		return syntaxError(mysqlLine.FindString(said.Message))
+	case err == nil:
 	case refused:
-		return &RefusalError{Text: fmt.Sprintf("%s (%d)", said.Message, said.Number), Denied: said.Number == accessDenied}
-	case errors.Is(err, mysql.ErrNoTLS):
-		return ErrNoTLS
+		return mysqlRefusal(said.Number, said.Message)
+	case s.wire.failure != nil:
+		return s.wire.failure
 	case errors.Is(err, mysql.ErrCleartextPassword):
-		return &RefusalError{Text: "a request for the bare password, which is sent only over verified TLS", Denied: true}
+		return &RefusalError{Text: "a request for the bare password, which is sent only over TLS", Denied: true}
 	case errors.Is(err, mysql.ErrMalformPkt), errors.Is(err, mysql.ErrPktSync), errors.Is(err, mysql.ErrPktSyncMul):
-		return errProtocol
-	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn):
-		select {
-		case cause := <-s.cause:
-			return cause
-		default:
-		}
-	case err != nil && strings.HasSuffix(err.Error(), "is not registered"): // The driver does not export this one.
+		return ErrProtocol
+	case strings.HasSuffix(err.Error(), "is not registered"): // The driver does not export this one.
 		return errors.New("the server asked for a local file, which is never sent")
 	}
 	return err

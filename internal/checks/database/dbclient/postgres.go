@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -18,7 +20,7 @@ import (
 
 // pgx takes only settings that it has parsed itself, and always mixes in the PG*
 // variables. They are hidden from it here, before anything else runs, and put
-// back, since commands that run on this machine args.Inherit them.
+// back, since commands that run on this machine inherit them.
 var postgresDefaults, errPostgresDefaults = func() (*pgconn.Config, error) {
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(strings.ToUpper(name), "PG") {
@@ -30,41 +32,102 @@ var postgresDefaults, errPostgresDefaults = func() (*pgconn.Config, error) {
 	return pgconn.ParseConfig("host=wire user=none password=none sslmode=disable sslrootcert='' sslcert='' sslkey=''")
 }()
 
-type postgresSession struct{ conn *pgconn.PgConn }
+type postgresSession struct {
+	conn *pgconn.PgConn
+	wire *postgresWire
+}
 
-func logInToPostgres(ctx context.Context, wire *transport.SingleConn, login Login) (session, error) {
+// postgresWire lets each run of a query read as much as one connection may.
+type postgresWire struct {
+	net.Conn
+	limited atomic.Pointer[transport.SingleConn]
+}
+
+func (w *postgresWire) Read(p []byte) (int, error) { return w.limited.Load().Read(p) }
+
+func (w *postgresWire) renewLimit() { w.limited.Store(transport.NewSingleConn(w.Conn)) }
+
+func logInToPostgres(ctx context.Context, server *transport.SingleConn, login Login) (session, error) {
 	if errPostgresDefaults != nil {
 		return nil, errPostgresDefaults
 	}
 	config := postgresDefaults.Copy()
 	config.User, config.Password, config.Database, config.TLSConfig = login.Username, login.Password, login.Database, login.TLS
-	config.DialFunc, config.MaxProtocolMessageBodyLen = wire.Dial, match.MaxText
+	wire := &postgresWire{Conn: server.Conn}
+	wire.renewLimit()
+	config.MaxProtocolMessageBodyLen = match.MaxText
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		_, err := server.Dial(ctx, network, address) // It refuses a second time.
+		return wire, err
+	}
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	config.RuntimeParams = map[string]string{"application_name": "terraform-provider-validate", "client_encoding": "UTF8"}
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if _, wild := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); wild {
-		return nil, errProtocol // No login takes a message of that length.
+		return nil, ErrProtocol // No login takes a message of that length.
 	}
 	if err != nil {
 		return nil, postgresError(err)
 	}
-	return postgresSession{conn}, nil
+	return postgresSession{conn, wire}, nil
 }
 
 func (s postgresSession) close(ctx context.Context) { _ = s.conn.Close(ctx) }
 
 func (s postgresSession) ping(ctx context.Context) error {
-	return postgresError(s.conn.Exec(ctx, "SELECT 1").Close())
+	statement := "SELECT 1"
+	if strings.HasSuffix(s.conn.ParameterStatus("server_version"), "/bouncer") { // PgBouncer's console has only SHOW.
+		statement = "SHOW VERSION"
+	}
+	return postgresError(s.conn.Exec(ctx, statement).Close())
 }
 
+// query runs a query twice. Under our guards it would see them as the server's settings, even from within a view
+// or a function, and a primary would pass for a replica. So that run only shows that it ends and writes nothing.
 func (s postgresSession) query(ctx context.Context, query Query, rows *Rows) error {
-	// After its first SELECT, a transaction cannot be made writable. It is never committed.
-	begin := fmt.Sprintf("BEGIN READ ONLY; SET LOCAL statement_timeout = %d; SELECT 1", serverTimeLimit(ctx).Milliseconds())
-	if err := s.conn.Exec(ctx, begin).Close(); err != nil {
+	if query.show != "" { // It cannot write, and PgBouncer's console takes it in no other way.
+		return readResult(s.conn.Exec(ctx, query.show), 0, rows)
+	}
+	limit := fmt.Sprint("SET LOCAL statement_timeout = ", serverTimeLimit(ctx).Milliseconds())
+	// After its first SELECT, a transaction cannot be made writable.
+	if err := s.runAndRollBack(ctx, &Rows{}, "BEGIN READ ONLY", limit, "SELECT 1", query.sql); err != nil {
+		return err
+	}
+	s.wire.renewLimit()
+	return s.runAndRollBack(ctx, rows, "BEGIN", query.sql)
+}
+
+// runAndRollBack reads the rows of the last statement. All go in one batch, so that a pooler never sees an
+// open transaction, which PgBouncer's statement mode forbids. Each item of a batch can be only one statement.
+func (s postgresSession) runAndRollBack(ctx context.Context, rows *Rows, statements ...string) error {
+	var batch pgconn.Batch
+	for _, statement := range append(statements, "ROLLBACK") {
+		batch.ExecParams(statement, nil, nil, nil, nil)
+	}
+	return readResult(s.conn.ExecBatch(ctx, &batch), len(statements)-1, rows)
+}
+
+// readResult reads the rows of one of several results, and fails if any of them does.
+func readResult(results *pgconn.MultiResultReader, wanted int, rows *Rows) error {
+	count := 0
+	for ; results.NextResult(); count++ {
+		result := results.ResultReader()
+		if count == wanted {
+			if err := readRows(result, rows); err != nil {
+				return err
+			}
+		}
+		if _, err := result.Close(); err != nil {
+			return postgresError(err)
+		}
+	}
+	if err := results.Close(); err != nil || count > wanted {
 		return postgresError(err)
 	}
-	// Unlike Exec, this takes one statement only.
-	result := s.conn.ExecParams(ctx, query.sql, nil, nil, nil, nil)
+	return ErrProtocol
+}
+
+func readRows(result *pgconn.ResultReader, rows *Rows) error {
 	fields := result.FieldDescriptions()
 	names := make([]string, len(fields))
 	for i, field := range fields {
@@ -75,7 +138,7 @@ func (s postgresSession) query(ctx context.Context, query Query, rows *Rows) err
 	}
 	for result.NextRow() {
 		if len(result.Values()) != len(fields) {
-			return errProtocol
+			return ErrProtocol
 		}
 		values := make([]json.RawMessage, len(fields))
 		for i, text := range result.Values() {
@@ -85,11 +148,7 @@ func (s postgresSession) query(ctx context.Context, query Query, rows *Rows) err
 			return err
 		}
 	}
-	if _, err := result.Close(); err != nil {
-		return postgresError(err)
-	}
-	// A pooler throws away a server connection that is left in a transaction.
-	return postgresError(s.conn.Exec(ctx, "ROLLBACK").Close())
+	return nil
 }
 
 func postgresValue(dataType uint32, text []byte) json.RawMessage {
@@ -105,13 +164,30 @@ func postgresValue(dataType uint32, text []byte) json.RawMessage {
 	return jsonString(string(text))
 }
 
+func postgresRefusal(said *pgconn.PgError) *RefusalError {
+	const syntax, readOnly, authorizationClass = "42601", "25006", "28"
+	refusal := &RefusalError{
+		Text: fmt.Sprintf("%s (%s)", said.Message, said.Code),
+		// PgBouncer has one code for everything.
+		Denied: strings.HasPrefix(said.Code, authorizationClass) || strings.Contains(said.Message, "authentication failed"),
+	}
+	switch {
+	case said.Code == syntax && said.Position > 0:
+		return syntaxError(fmt.Sprint(" at character ", said.Position))
+	case said.Code == syntax:
+		refusal.Final = said.Where == "" // One within a function may be mended by a migration.
+	case said.Code == readOnly:
+		refusal.Final, refusal.Hint = true, writesHint
+	case strings.Contains(said.Message, "not allowed in statement pooling mode"):
+		refusal.Text = "an error, which PgBouncer withholds in statement mode"
+		refusal.Hint = "Run the query with psql to see why it fails."
+	}
+	return refusal
+}
+
 func postgresError(err error) error {
-	const syntax, authorizationClass = "42601", "28"
 	if said, ok := errors.AsType[*pgconn.PgError](err); ok {
-		if said.Code == syntax && said.Position > 0 {
-			return syntaxError(fmt.Sprint(" at character ", said.Position))
-		}
-		return &RefusalError{Text: fmt.Sprintf("%s (%s)", said.Message, said.Code), Denied: strings.HasPrefix(said.Code, authorizationClass)}
+		return postgresRefusal(said)
 	}
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return transport.ErrFlood

@@ -106,7 +106,7 @@ func logInToRedis(ctx context.Context, wire *transport.SingleConn, login Login) 
 func (s *redisSession) expect(want string, command ...string) error {
 	reply, err := s.call(command)
 	if err == nil && string(reply) != want {
-		return errProtocol
+		return ErrProtocol
 	}
 	return err
 }
@@ -149,7 +149,7 @@ var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 func infoFields(reply json.RawMessage) (names []string, values []json.RawMessage, err error) {
 	var text string
 	if json.Unmarshal(reply, &text) != nil {
-		return nil, nil, errProtocol
+		return nil, nil, ErrProtocol
 	}
 	seen := map[string]bool{}
 	for line := range strings.Lines(text) {
@@ -170,10 +170,28 @@ func infoFields(reply json.RawMessage) (names []string, values []json.RawMessage
 func pairedFields(reply json.RawMessage) (names []string, values []json.RawMessage, err error) {
 	var items []string
 	if json.Unmarshal(reply, &items) != nil || len(items)%2 != 0 {
-		return nil, nil, errProtocol
+		return nil, nil, ErrProtocol
 	}
 	for pair := range slices.Chunk(items, 2) {
 		names, values = append(names, pair[0]), append(values, jsonString(pair[1]))
 	}
 	return names, values, nil
+}
+
+func redisRefusal(text string) *RefusalError {
+	// The arguments may be a password, cut too short to be recognised.
+	text, _, _ = strings.Cut(text, ", with args beginning with")
+	begins := func(beginnings ...string) bool {
+		return slices.ContainsFunc(beginnings, func(beginning string) bool { return strings.HasPrefix(text, beginning) })
+	}
+	refusal := &RefusalError{
+		Text:   text,
+		Denied: begins("WRONGPASS", "NOAUTH", "ERR invalid password"),
+		Final:  begins("ERR wrong number of arguments", "ERR syntax error", "CROSSSLOT"),
+	}
+	if begins("MOVED ", "ASK ") {
+		refusal.Hint = "This is a Redis Cluster, and another node holds the key. A check judges the node that it was given, and follows no " +
+			"redirection. Set host to the node that the answer names, or list all nodes in hosts with min_passing = 1."
+	}
+	return refusal
 }

@@ -31,7 +31,7 @@ func appendReply(out []byte, from *bufio.Reader, depth int) ([]byte, error) {
 		return nil, err
 	}
 	if !strings.ContainsRune("+-:$*", rune(kind)) || depth > maxReplyDepth {
-		return nil, errProtocol
+		return nil, ErrProtocol
 	}
 	line, err := from.ReadString('\n')
 	if err != nil {
@@ -42,11 +42,9 @@ func appendReply(out []byte, from *bufio.Reader, depth int) ([]byte, error) {
 	case kind == '+':
 		return append(out, jsonString(line)...), nil
 	case kind == '-':
-		// The arguments may be a password, cut too short to be recognised.
-		line, _, _ = strings.Cut(line, ", with args beginning with")
-		return nil, &RefusalError{Text: line, Denied: strings.HasPrefix(line, "WRONGPASS") || strings.HasPrefix(line, "NOAUTH")}
+		return nil, redisRefusal(line)
 	case err != nil:
-		return nil, errProtocol
+		return nil, ErrProtocol
 	case kind == ':':
 		return strconv.AppendInt(out, number, 10), nil
 	case number < 0:
@@ -57,6 +55,9 @@ func appendReply(out []byte, from *bufio.Reader, depth int) ([]byte, error) {
 		text := make([]byte, number+int64(len("\r\n")))
 		if _, err := io.ReadFull(from, text); err != nil {
 			return nil, err
+		}
+		if string(text[number:]) != "\r\n" {
+			return nil, ErrProtocol
 		}
 		return append(out, jsonString(string(text[:number]))...), nil
 	default:

@@ -19,7 +19,7 @@ type Rows struct {
 // JSON returns the rows, with their columns in order.
 func (r *Rows) JSON() string { return "[" + r.text.String() + "]" }
 
-var errSameName = verdict.Advise("two columns have the same name, so one would hide the other", "Name each column with AS.")
+var errSameName = verdict.GiveUp("two columns have the same name, so one would hide the other", "Name each column with AS.")
 
 func (r *Rows) setColumns(names []string) error {
 	seen := map[string]bool{}
@@ -37,7 +37,7 @@ func (r *Rows) setColumns(names []string) error {
 // add appends a row that has a value for each column.
 func (r *Rows) add(values []json.RawMessage) error {
 	if len(values) != len(r.columns) {
-		return errProtocol
+		return ErrProtocol
 	}
 	if r.Count++; r.Count > 1 {
 		r.text.WriteByte(',')

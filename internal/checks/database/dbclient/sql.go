@@ -15,20 +15,24 @@ var (
 	liveComment = regexp.MustCompile(`/\*M?!`)
 	readingVerb = regexp.MustCompile(`(?i)^(?:select|with|show|explain|describe|desc|values|table)\b`)
 	intoFile    = regexp.MustCompile(`(?is)into\b.*(?:outfile|dumpfile)\b`)
+	plainShow   = regexp.MustCompile(`(?i)^show\s[\w\s.]+;?$`)
 )
 
 func parseSQL(text string) (Query, error) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
-	switch skipped := preamble.FindString(text); {
+	skipped := preamble.FindString(text)
+	switch {
 	case liveComment.MatchString(skipped) || !readingVerb.MatchString(text[len(skipped):]):
 		return Query{}, errors.New("must be one statement that only reads, and begin with SELECT, WITH, SHOW, EXPLAIN, DESCRIBE, VALUES or TABLE")
 	case intoFile.MatchString(text):
 		return Query{}, errors.New("must only read, and INTO OUTFILE or DUMPFILE would write a file")
 	}
-	return Query{sql: text}, nil
+	return Query{sql: text, show: plainShow.FindString(text[len(skipped):])}, nil
 }
 
 // syntaxError stands in for a server's own words, which quote the query.
 func syntaxError(where string) *RefusalError {
-	return &RefusalError{Text: "a syntax error" + where + ", or a second statement"}
+	return &RefusalError{Text: "a syntax error" + where + ", or a second statement", Final: true}
 }
+
+const writesHint = "The query tried to write, and a check may only read."
