@@ -25,7 +25,9 @@ require (
 	github.com/hashicorp/terraform-plugin-testing v1.16.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/knqyf263/go-rpm-version v0.0.0-20260811110310-1815e1f1b790
+	github.com/magiconair/properties v1.18.13
 	github.com/miekg/dns v1.1.73
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/prometheus/client_model v0.6.3
 	github.com/prometheus/common v0.74.0
 	github.com/theory/jsonpath v0.13.1
@@ -42,6 +44,7 @@ require (
 	golang.org/x/time v0.16.0
 	golang.org/x/tools v0.52.0
 	google.golang.org/grpc v1.79.3
+	gopkg.in/ini.v1 v1.68.0
 	mvdan.cc/sh/v3 v3.12.0
 	pault.ag/go/debian v0.21.4
 	pgregory.net/rapid v1.3.0

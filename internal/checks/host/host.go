@@ -34,11 +34,17 @@ var hostBlocks = []struct {
 	read      func(*args.Block, *facts.Query) factBlock
 }{
 	{"file", "A file, directory or link. Links are followed, except by `type = \"symlink\"` and `link_target`.", readFileBlock},
+	{"files", "All the files that match some patterns: how many there are, and what must be true of each.", readFilesBlock},
+	{"setting", "One setting of `sshd` or `ssh` as the program reports it, or one key in a configuration file.", readSettingBlock},
 	{"package", "A package of dpkg, rpm, apk or pacman, or of pip, npm or gem.", readPackageBlock},
 	{"service", "A service of systemd, OpenRC or SysV init.", readServiceBlock},
 	{"port", "A port that the host listens on, over IPv4 or IPv6. To see whether it can be reached, use `connect` or `validate_port`.", readPortBlock},
+	{"listeners", "All the ports that the host listens on beyond loopback.", readListenersBlock},
+	{"firewall", "A chain of the firewall that is in force, in nftables and iptables. It needs root.", readFirewallBlock},
+	{"container", "A container of Docker or podman, among those that the user whom the check runs as can see.", readContainerBlock},
 	{"process", "The processes of one name. Zombies and the check's own processes do not count.", readProcessBlock},
 	{"user", "A user, local or from a directory (NSS).", readUserBlock},
+	{"users", "All the local accounts in `/etc/passwd`. Password hashes never leave the host.", readUsersBlock},
 	{"group", "A group, local or from a directory (NSS).", readGroupBlock},
 	{"mount", "A file system that is mounted now, and that no other covers.", readMountBlock},
 	{"sysctl", "A parameter of the running kernel.", readSysctlBlock},
@@ -77,7 +83,7 @@ func read(s engine.Config) engine.Spec {
 	for _, kind := range hostBlocks {
 		blocks := readBlocks(h, s.Block, kind.name, kind.doc, func(b *args.Block, c control) factBlock {
 			block := kind.read(b, &h.query)
-			if c.ifPresent && isPattern(block.subject) {
+			if c.ifPresent && isPattern(block.subject) && kind.name != "files" && kind.name != "setting" {
 				b.Reject("With if_present, this block would always be skipped, since its path or name is not a pattern. Use a files block.")
 			}
 			return block

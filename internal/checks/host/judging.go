@@ -140,11 +140,13 @@ func (in judging) between(least, most args.Arg[int], got int) {
 func listed(texts []string) string { return cmp.Or(strings.Join(texts, ", "), "none") }
 
 // named is the subject of a block.
-func named(block, name string) string {
-	if strings.ContainsAny(name, " \"") {
-		name = verdict.Quote(name)
+func named(block, name string) string { return block + " " + quoteIfOdd(name) }
+
+func quoteIfOdd(name string) string {
+	if strings.ContainsAny(name, " \"\n") {
+		return verdict.Quote(name)
 	}
-	return block + " " + name
+	return name
 }
 
 // isFalse reports whether the user set an argument to false.

@@ -52,7 +52,7 @@ func testSystem(s system) {
 	s.shell(`ip link add v.1 type veth peer name v.2`)
 	s.plain.holds(
 		`system { os_id = "Debian"; os_version = ">= 12, < 99"; architecture = "`+fact("dpkg --print-architecture")+`"; hostname = "`+fact("uname -n")+`" }`,
-		`system { min_cpus = `+cpus+`; min_memory_mib = `+memory+`; cloud_init_done = false }`,
+		`system { min_cpus = `+cpus+`; min_memory_mib = `+memory+` }`,
 		`sysctl { name = "net.ipv4.tcp_rmem"; value = "`+fact(`echo $(cat /proc/sys/net/ipv4/tcp_rmem)`)+`" }`,
 		`sysctl { name = "kernel/ostype"; value = "Linux" }`,
 		`sysctl { name = "net.ipv4.conf.v/1.tag"; value = 0 }`,
@@ -60,8 +60,8 @@ func testSystem(s system) {
 		`sysctl { name = "net.ipv4.conf.v.1.tag"; value = 0 }`,
 		`kernel_module { name = "printk" }`,
 	)
-	s.plain.fails(`system { os_id = "deb"; os_version = "1"; architecture = "vax"; hostname = "x"; min_cpus = `+cpus+` + 1; min_memory_mib = `+memory+` + 1; cloud_init_done = true }`,
-		"os_id want deb got debian", "os_version want 1 got 1", "architecture want vax", "hostname want x", "min_cpus want", "min_memory_mib want", "got not finished")
+	s.plain.fails(`system { os_id = "deb"; os_version = "1"; architecture = "vax"; hostname = "x"; min_cpus = `+cpus+` + 1; min_memory_mib = `+memory+` + 1 }`,
+		"os_id want deb got debian", "os_version want 1 got 1", "architecture want vax", "hostname want x", "min_cpus want", "min_memory_mib want")
 	s.plain.fails(`sysctl { name = "kernel.ostype"; value = "L" }`, `want "L" got "Linux"`)
 	s.plain.fails(`sysctl { name = "kernel.none"; value = "" }`, "no such parameter")
 	s.plain.fails(`sysctl { name = "net.ipv4"; value = "" }`, "no such parameter")
@@ -70,20 +70,20 @@ func testSystem(s system) {
 	// What this kernel cannot be made to say is written out in its formats.
 	c := s.copy()
 	c.shell(`
-		kernel=/lib/modules/$(uname -r); mkdir -p $kernel /run/cloud-init; echo kernel/fs/built-in.ko >$kernel/modules.builtin
+		kernel=/lib/modules/$(uname -r); mkdir -p $kernel; echo kernel/fs/built-in.ko >$kernel/modules.builtin
 		mount -t tmpfs tmpfs /proc; mount -t tmpfs tmpfs /sys; mkdir -p /sys/module /sys/fs/selinux
 		printf 'br_netfilter 32768 0 - Live 0x0000000000000000\nleaving 1 0 - Unloading 0x0\n' >/proc/modules
-		printf 1 >/sys/fs/selinux/enforce; echo '{"v1": {"datasource": "DataSourceEc2", "errors": []}}' >/run/cloud-init/result.json`)
+		printf 1 >/sys/fs/selinux/enforce`)
 	c.root.holds(
 		`kernel_module { name = "br-netfilter" }`, `kernel_module { name = "built_in" }`, `kernel_module { name = "br"; loaded = false }`,
-		`system { selinux = "enforcing"; cloud_init_done = true }`,
+		`system { selinux = "enforcing" }`,
 	)
 	c.root.fails(`kernel_module { name = "built-in"; loaded = false }`, "got built in")
 	c.root.fails(`kernel_module { name = "leaving" }`, "got unloading")
 	c.shell(`rm -r /lib/modules/*`) // As when the running kernel's package has been upgraded.
 	c.root.cannotTell(`kernel_module { name = "built-in"; loaded = false }`, "modules.builtin")
-	c.shell(`printf 0 >/sys/fs/selinux/enforce; echo '{"v1": {"errors": ["scripts-user failed"]}}' >/run/cloud-init/result.json`)
-	c.root.fails(`system { selinux = "enforcing"; cloud_init_done = true }`, "got permissive", "finished with errors")
+	c.shell(`printf 0 >/sys/fs/selinux/enforce`)
+	c.root.fails(`system { selinux = "enforcing" }`, "got permissive")
 	c.shell(`rm -r /sys/fs /sys/module /proc/modules /etc/os-release /usr/lib/os-release; printf 'nodev\tselinuxfs\n' >/proc/filesystems`)
 	for _, block := range []string{
 		`system { selinux = "disabled" }`, `system { os_id = "debian" }`, `system { min_cpus = 1 }`, `kernel_module { name = "br"; loaded = false }`,

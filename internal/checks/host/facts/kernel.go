@@ -40,7 +40,7 @@ func (q *Query) Module(name string) Fact[State] {
 			return state, err
 		}
 		if _, err := inSysfs(a); !errors.Is(err, ErrMissing) {
-			return stateOf(true, "built in"), err
+			return stateOf(true, builtIn), err
 		}
 		if _, err := sysfs(a); err != nil && !modules.canLoad {
 			return State{}, errors.New("neither /proc/modules nor /sys/module can be seen")
@@ -52,6 +52,8 @@ func (q *Query) Module(name string) Fact[State] {
 		return stateOf(false, "not loaded"), nil
 	}
 }
+
+const builtIn = "built in"
 
 func foldModule(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
@@ -68,19 +70,85 @@ var modulesScript string
 var moduleTopic = topic[moduleTable]{
 	source: source{function: "list_modules", code: modulesScript},
 	read: func(r reply) ([]answer[moduleTable], error) {
-		builtIn, loaded := r.next(), r.next()
+		included, loaded := r.next(), r.next()
 		modules := map[string]State{}
-		for _, file := range builtIn.lines() {
-			modules[foldModule(strings.TrimSuffix(path.Base(file), ".ko"))] = stateOf(true, "built in")
+		for _, file := range included.lines() {
+			modules[foldModule(strings.TrimSuffix(path.Base(file), ".ko"))] = stateOf(true, builtIn)
 		}
 		for _, line := range loaded.lines() {
 			if fields := strings.Fields(line); len(fields) >= 5 {
 				modules[fields[0]] = State{Yes: fields[4] == "Live", Text: strings.Replace(strings.ToLower(fields[4]), "live", "loaded", 1)}
 			}
 		}
-		if err := builtIn.check("cat"); err != nil {
+		if err := included.check("cat"); err != nil {
 			return nil, err
 		}
-		return only(moduleTable{modules, r.next().status == 0, builtIn.text != ""}), loaded.check("cat")
+		return only(moduleTable{modules, r.next().status == 0, included.text != ""}), loaded.check("cat")
 	},
+}
+
+// Loadable says whether modprobe would put a module into the kernel, or it is built in. It
+// gives [ErrMissing] if the running kernel has no such module.
+func (q *Query) Loadable(name string) Fact[State] {
+	name = foldModule(name)
+	module, listed, planned := q.Module(name), moduleTopic.ask(q, "", ""), modprobeTopic.ask(q, "", name)
+	disabled := q.Sysctl("kernel.modules_disabled")
+	return func(a *Answers) (State, error) {
+		state, err := module(a)
+		if err != nil || state.Text == builtIn {
+			return state, err
+		}
+		if modules, _ := listed(a); !modules.canLoad {
+			return State{}, ErrMissing
+		}
+		if value, _ := disabled(a); value == "1" {
+			return stateOf(false, "not loadable, since kernel.modules_disabled is 1"), nil
+		}
+		return planned(a)
+	}
+}
+
+//go:embed scripts/modprobe.sh
+var modprobeScript string
+
+var modprobeTopic = topic[State]{
+	source: source{function: "plan_modules", code: modprobeScript},
+	read: func(r reply) ([]answer[State], error) {
+		indexed := r.next().status == 0
+		return each(r.keys, func(name string) (State, error) {
+			switch output := r.next(); {
+			case !indexed:
+				return State{}, verdict.Advise("/lib/modules has no index of modules for the running kernel", "Reboot if the kernel has been upgraded.")
+			case output.status == 1 && strings.Contains(output.text, " not found in directory "):
+				return State{}, ErrMissing
+			case output.status != 0:
+				return State{}, output.failure("modprobe")
+			default:
+				return parseModulePlan(name, output.lines())
+			}
+		}), nil
+	},
+}
+
+// parseModulePlan reads modprobe's steps. Those for the module's dependencies are among them.
+func parseModulePlan(name string, steps []string) (State, error) {
+	state := State{Err: errors.New("modprobe did not say what it would do")}
+	for _, step := range steps {
+		verb, object, _ := strings.Cut(SingleSpaced(step), " ")
+		file, _, _ := strings.Cut(path.Base(strings.Fields(object + " -")[0]), ".ko")
+		switch {
+		case verb == "insmod" || verb == "builtin":
+			if state = stateOf(true, "loadable"); foldModule(file) == name {
+				return state, nil
+			}
+		case verb == "install" && (file == "true" || file == "false") && !strings.ContainsAny(object, ";&|`$"):
+			state = stateOf(false, "not loadable, for an install rule")
+		case verb == "install":
+			return State{}, verdict.Advise("modprobe would run a command of its configuration, which may load it",
+				"To bar a module, write: install "+name+" /bin/false.")
+		case !strings.Contains(step, "ignoring bad line"):
+			return State{}, unexpected("modprobe", step)
+		}
+	}
+	return state, nil
 }

@@ -91,7 +91,7 @@ func (t *topic[T]) ask(q *Query, group, key string) Fact[T] {
 		}
 		if isBelowHome(key) && !strings.HasPrefix(a.home, "/") {
 			var unknown T
-			return unknown, errors.New("HOME is not set, so ~ has no meaning")
+			return unknown, errNoHome
 		}
 		return answers[at.index].value, answers[at.index].err
 	}
@@ -145,6 +145,8 @@ func (b *batch) call() string {
 	}
 	return strings.Join(words, " ")
 }
+
+var errNoHome = errors.New("HOME is not set, so ~ has no meaning")
 
 func isBelowHome(path string) bool { return path == "~" || strings.HasPrefix(path, "~/") }
 
