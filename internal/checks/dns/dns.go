@@ -11,6 +11,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/dns/lookup"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/pace"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
@@ -18,7 +19,9 @@ import (
 var Kind = engine.Kind{
 	Name: "dns",
 	Doc: "Waits until a DNS record exists, has the right values, or is gone. " +
-		"It asks over UDP, and over TCP when the answer is long or the check goes through a bastion.",
+		"It asks over UDP, and over TCP when the answer is long or the check goes through a bastion. " +
+		"Once a server has given a wrong answer, the right one must come 10 times running, " +
+		"so that retries cannot pick a lucky one from a weighted record or a pool of resolvers.",
 	Observed: []*args.Field{
 		{Name: "values", Type: args.StringList, Doc: "The record's values, sorted. With `authoritative`, all that any server gave."},
 		{Name: "name_servers", Type: args.StringList, Doc: "With `authoritative`, the zone's servers."},
@@ -32,20 +35,26 @@ type dnsCheck struct {
 	values        []string // Sorted.
 	includes      []string
 	authoritative bool
+	sensitive     bool
 }
 
 func read(s engine.Config) engine.Spec {
-	name := s.Word("name", "The whole name: no search domain is added, and `/etc/hosts` is not read. For `PTR` it may be an IP address.").Required()
-	recordType := s.Choice("type", "The record type. For any but `CNAME`, aliases are followed.", lookup.Types...).Default("A")
-	exists := s.Bool("exists", "With `false`, the answer must be NXDOMAIN or empty, and the name must not be an alias. An error, a referral or silence proves nothing.").Default(true)
-	values := s.Strings("values", "Exactly the values that the record must have, in any order. Write `MX` as `10 mail.example.com`, `SRV` as `10 5 5060 sip.example.com` "+
-		"and `CAA` as `0 issue letsencrypt.org`. In names, letter case and a final dot do not matter. A `TXT` record's strings are joined, and its letter case does matter.")
-	includes := s.Strings("includes", "Values that the record must have, among any others. They are written as in `values`.")
-	servers := connection.ReadHostList(s.Block, "servers", "The servers to ask, as names or IP addresses, each with port 53 unless given as `host:port`. Each is retried by itself. "+
-		"Defaults to the first `nameserver` in `/etc/resolv.conf` of the last bastion, or else of the machine that runs Terraform. "+
-		"Windows has no such file, and that of macOS lacks a VPN's resolvers: set this there.")
-	authoritative := s.Bool("authoritative", "Asks each of the zone's own name servers, which must all agree in one attempt, so that no cached answer counts. "+
-		"The resolver, or each of `servers`, only finds them and follows an alias that leaves the zone. Each is asked at all its IPv4 addresses or, if none has a route, at its IPv6 addresses.").Default(false)
+	name := s.Word("name", "The fully qualified name to look up. No search domain is added, and `/etc/hosts` is not read. "+
+		"For `PTR` it may be an IP address.").Required()
+	recordType := s.Choice("type", "The record type. For every type but `CNAME`, aliases are followed.", lookup.Types...).Default("A")
+	exists := s.Bool("exists", "Set it to `false` to wait until the record is gone. The server must then answer NXDOMAIN, or that the name has no "+
+		"record of this type, and the name must not be an alias (CNAME). An error or a timeout does not count.").Default(true)
+	values := s.Strings("values", "The values that the record must have, in any order, and no others. "+
+		"Write `MX` as `10 mail.example.com`, `SRV` as `10 5 5060 sip.example.com` and `CAA` as `0 issue letsencrypt.org`. "+
+		"In names, letter case and a final dot do not matter. The strings of a `TXT` record are joined, and there letter case does matter.")
+	includes := s.Strings("includes", "Values that the record must have, though it may have others too. They are written as in `values`.")
+	servers := connection.ReadHostList(s.Block, "servers", "The DNS servers to ask, as names or IP addresses, with port 53 unless given as `host:port`. "+
+		"Each is checked separately. Defaults to the first `nameserver` in `/etc/resolv.conf` of the last bastion, or else of the machine that "+
+		"runs Terraform. If that is systemd-resolved, the check uses its DNS proxy or its upstream server, which leave `/etc/hosts` out. "+
+		"Set `servers` on Windows, which has no such file, and on macOS to use a VPN's resolvers.")
+	authoritative := s.Bool("authoritative", "Asks the zone's own name servers, so that no cached answer counts. All must give the right answer "+
+		"in the same attempt. The resolver, or each of `servers`, is used only to find them, and to follow an alias out of the zone. "+
+		"Each name server is asked at all its IPv4 addresses or, if none has a route, at its IPv6 addresses.").Default(false)
 
 	if exists.Given() && !exists.Value {
 		args.Forbid("with exists = false", values, includes)
@@ -53,7 +62,7 @@ func read(s engine.Config) engine.Spec {
 	if values.Given() {
 		args.Forbid("with values, which is the exact set", includes)
 	}
-	check := dnsCheck{exists: exists.Value, authoritative: authoritative.Value}
+	check := dnsCheck{exists: exists.Value, authoritative: authoritative.Value, sensitive: s.Sensitive()}
 	if recordType.Known() {
 		parseValue := func(text string) (string, error) { return lookup.ParseValue(recordType.Value, text) }
 		owner := args.Parse(name, func(text string) (string, error) { return lookup.ParseOwner(recordType.Value, text) })
@@ -68,11 +77,15 @@ func read(s engine.Config) engine.Spec {
 			asked[0].Name = "name servers"
 		}
 	}
-	label := fmt.Sprintf("%s record of %s", recordType.Value, name.Value)
+	label := recordType.Value + " record"
+	if !check.sensitive {
+		label += " of " + name.Value
+	}
 	if !check.exists {
 		label = "no " + label
 	}
-	return engine.Spec{Label: label, Targets: s.Dialled(asked, servers.Known(), lookup.Port), NewProbe: engine.Stateless(check.run)}
+	newProbe := func(*engine.Run, connection.Target) engine.Probe { return pace.Confirm(check.run, pace.Repeats) }
+	return engine.Spec{Label: label, Targets: s.Dialled(asked, servers.Known(), lookup.Port), NewProbe: newProbe}
 }
 
 func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
@@ -107,10 +120,12 @@ func (c dnsCheck) askZone(ctx context.Context, resolver lookup.Server) verdict.A
 	}
 	var attempt verdict.Attempt
 	var names, values []string
-	for _, opinion := range opinions {
+	for i, opinion := range opinions {
 		names = append(names, opinion.Name)
 		subject := c.question.Type + " from " + opinion.Name
-		if opinion.Address != "" {
+		if c.sensitive { // The servers' names give the zone away.
+			subject = fmt.Sprint(c.question.Type, " from name server ", i+1)
+		} else if opinion.Address != "" {
 			subject += " (" + opinion.Address + ")"
 		}
 		if opinion.Err != nil {

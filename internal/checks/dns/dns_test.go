@@ -79,7 +79,7 @@ key TXT "` + strings.Repeat("k", 255) + `" "end"
 
 		ask("A", "www.@", `values = ["192.0.2.1"]`).Fails("want 192.0.2.1 got 192.0.2.1, 192.0.2.2", "(2 of 2 hosts)")
 		ask("A", "www.@", `includes = ["192.0.2.1", "192.0.2.3"]`).Fails("want 192.0.2.3 among the values")
-		ask("A", "www.@", "sensitive = true\n"+`values = ["192.0.2.7"]`).Fails().Withholds("192.0.2.")
+		ask("A", "www.@", "sensitive = true\n"+`values = ["192.0.2.7"]`).Fails().Withholds("192.0.2.", "www")
 		ask("TXT", "@", `includes = ["V=SPF1 -all"]`).Fails(`"v=spf1 -all"`)
 		ask("MX", "@", `includes = ["20 mail.example.test"]`).Fails()
 		ask("CAA", "@", `values = ["0 issue letsencrypt.org; account=a"]`).Fails()
@@ -161,6 +161,7 @@ func TestDNSAuthoritative(t *testing.T) {
 			zone += "new A 192.0.2.1\n"
 			ns1.SetZone("example.test", zone)
 			ask("new", wanted).Fails(fmt.Sprintf("A from ns2.example.test (%s) want 192.0.2.1 got no such name", two.IP6)).Withholds("ns1")
+			ask("new", "sensitive = true\n"+wanted).Fails("A from name server 2").Withholds("example")
 			ask("new", "exists = false").Fails("A from ns1.example.test")
 			ns2.Stop()
 			ask("new", wanted).CannotTell("ns2.example.test", "connection refused")
@@ -199,7 +200,10 @@ func TestDNSAnswersThatProveNothing(t *testing.T) {
 		"neither holds the zone":   func(m *dns.Msg) { m.RecursionAvailable = false },
 		"refers to other servers":  func(m *dns.Msg) { m.Ns = record(". NS root.test.") },
 		"well-formed":              func(m *dns.Msg) { m.Rcode, m.Answer = dns.RcodeNameError, record("a.test. A 192.0.2.1") },
-		"did not answer in time":   nil,
+		"data is missing": func(m *dns.Msg) {
+			m.Answer = []dns.RR{&dns.A{Hdr: dns.RR_Header{Name: "a.test.", Rrtype: dns.TypeA, Class: dns.ClassINET}}}
+		},
+		"did not answer in time": nil,
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -219,7 +223,11 @@ func TestDNSAnswersThatProveNothing(t *testing.T) {
 			tcp, udp := here.Listen(port), here.ListenPacket(port)
 			go func() { _ = dns.ActivateAndServe(tcp, nil, handler) }()
 			go func() { _ = dns.ActivateAndServe(nil, udp, handler) }()
-			checktest.Once(t, "dns", fmt.Sprintf("servers = [%q]\nname = \"a.test\"\nexists = false\nattempt_timeout = \"2s\"", here.HostPort(port))).CannotTell(want)
+			patience := checktest.Unhurried
+			if spoil == nil {
+				patience = `attempt_timeout = "2s"`
+			}
+			checktest.Once(t, "dns", fmt.Sprintf("servers = [%q]\nname = \"a.test\"\nexists = false\n%s", here.HostPort(port), patience)).CannotTell(want)
 			if datagrams.Load() != 1 {
 				t.Errorf("asked %d times over UDP", datagrams.Load())
 			}

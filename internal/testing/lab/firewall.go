@@ -42,6 +42,17 @@ func (m *Machine) LimitConnections(port, burst int) *Rule {
 	return m.addRule(chain("input", 0, m.arriving("tcp", port)+limit))
 }
 
+// Rotate hands each new connection, or datagram, for a port to the next of some other ports, as a load balancer would.
+func (m *Machine) Rotate(port int, backends ...int) *Rule {
+	m.t.Helper()
+	turns := make([]string, len(backends))
+	for i, backend := range backends {
+		turns[i] = fmt.Sprint(i, " : ", backend)
+	}
+	return m.addRule(fmt.Sprintf("chain rotate {\ntype nat hook prerouting priority -100;\n%s counter redirect to :numgen inc mod %d map { %s }\n}\n",
+		m.arriving(tcpAndUDP, port), len(backends), strings.Join(turns, ", ")))
+}
+
 // Silence discards all TCP and UDP, in both directions and on open connections too. Address resolution goes on,
 // as it would behind a router, so that others see silence and not "no route to host".
 func (m *Machine) Silence() *Rule {

@@ -5,6 +5,7 @@ package lookup
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/miekg/dns"
@@ -22,6 +23,7 @@ const udpSize = 1232
 var (
 	errSilent    = errors.New("the server did not answer in time")
 	errMalformed = errors.New("the answer is not a well-formed DNS message")
+	errNoData    = errors.New("the answer has a record whose data is missing")
 	errTruncated = errors.New("the answer is truncated, even over TCP")
 	errUnrelated = errors.New("the answer is to another question")
 )
@@ -50,9 +52,11 @@ func (s Server) exchange(ctx context.Context, name string, recordType uint16) (*
 	case err != nil:
 		return nil, err
 	case reply.Rcode == dns.RcodeServerFailure:
-		return nil, verdict.Advise("the server answered SERVFAIL", "SERVFAIL often means a delegation to servers that lack the zone, or broken DNSSEC signatures.")
+		return nil, verdict.Advise("the server answered SERVFAIL",
+			"SERVFAIL often means a delegation to servers that lack the zone, or broken DNSSEC signatures.")
 	case reply.Rcode == dns.RcodeRefused:
-		return nil, verdict.Advise("the server answered REFUSED", "REFUSED means that the server lacks the zone, or does not resolve names for the machine that asks.")
+		return nil, verdict.Advise("the server answered REFUSED",
+			"REFUSED means that the server lacks the zone, or does not resolve names for the machine that asks.")
 	case reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError:
 		return nil, errors.New("the server answered with the error " + dns.RcodeToString[reply.Rcode])
 	case len(reply.Question) != 1 || reply.Question[0].Qtype != recordType || !sameName(reply.Question[0].Name, name):
@@ -87,6 +91,8 @@ func (s Server) exchangeOver(ctx context.Context, network string, query *dns.Msg
 		return nil, errTruncated
 	case err != nil, len(reply.Answer) != int(header.Ancount), len(reply.Ns) != int(header.Nscount): // Unpack overlooks records that are missing.
 		return nil, errMalformed
+	case slices.ContainsFunc(slices.Concat(reply.Answer, reply.Ns, reply.Extra), lacksData):
+		return nil, errNoData
 	}
 	return reply, nil
 }

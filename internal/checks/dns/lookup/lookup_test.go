@@ -11,7 +11,7 @@ import (
 
 func TestWindowsIsToldToNameItsResolver(t *testing.T) {
 	t.Parallel()
-	_, err := readResolvConf(t.Context(), local.Machine(), "windows")
+	_, err := readFile(t.Context(), local.Machine(), "windows", resolvConf)
 	if advice, ok := errors.AsType[*verdict.Advice](err); !ok || !advice.Final || !strings.Contains(advice.Hint, "servers") {
 		t.Errorf("got %#v", err)
 	}

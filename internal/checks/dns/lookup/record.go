@@ -182,3 +182,16 @@ func valueOf(record dns.RR) string {
 	}
 	return record.String()
 }
+
+// lacksData is true of a record that ends before its last field. The library accepts those, since updates use them.
+func lacksData(record dns.RR) bool {
+	switch r := record.(type) {
+	case *dns.MX:
+		return r.Mx == ""
+	case *dns.SRV:
+		return r.Target == ""
+	case *dns.CAA:
+		return r.Tag == ""
+	}
+	return record.Header().Rdlength == 0 && record.Header().Rrtype != dns.TypeOPT
+}

@@ -3,6 +3,8 @@ package lookup
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"runtime"
 	"strings"
@@ -17,15 +19,40 @@ import (
 const (
 	resolvConf      = "/etc/resolv.conf"
 	giveServersHint = "Give the resolver's address in servers."
+
+	// The stub of systemd-resolved also answers from /etc/hosts. Its proxy, from version 251, only passes questions on.
+	resolvedStub, resolvedProxy = "127.0.0.53", "127.0.0.54"
+	resolvedUpstreams           = "/run/systemd/resolve/resolv.conf"
 )
 
 // Resolver returns the first name server in a machine's resolv.conf. To go on to
 // the next would hide that the first one failed.
 func Resolver(ctx context.Context, machine transport.Machine) (Server, error) {
-	text, err := readResolvConf(ctx, machine, runtime.GOOS)
+	text, err := readFile(ctx, machine, runtime.GOOS, resolvConf)
 	if err != nil {
 		return Server{}, err
 	}
+	server, err := firstServer(machine, resolvConf, text)
+	if err != nil || server.Address.Host != resolvedStub {
+		return server, err
+	}
+
+	proxy := transport.Address{Host: resolvedProxy, Port: Port}
+	if conn, err := machine.Dial(ctx, "tcp", proxy); err == nil {
+		_ = conn.Close()
+		return Server{From: machine, Address: proxy}, nil
+	}
+	text, err = readFile(ctx, machine, runtime.GOOS, resolvedUpstreams)
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // Something else listens at that address.
+		return server, nil
+	case err != nil:
+		return Server{}, err
+	}
+	return firstServer(machine, resolvedUpstreams, text)
+}
+
+func firstServer(machine transport.Machine, path, text string) (Server, error) {
 	if config, err := dns.ClientConfigFromReader(strings.NewReader(text)); err == nil {
 		for _, server := range config.Servers {
 			if address, err := transport.ParseAddress(server); err == nil && !address.IsName() {
@@ -33,22 +60,27 @@ func Resolver(ctx context.Context, machine transport.Machine) (Server, error) {
 			}
 		}
 	}
-	return Server{}, verdict.Advise(resolvConf+" names no server", giveServersHint)
+	return Server{}, verdict.Advise(path+" names no server", giveServersHint)
 }
 
-func readResolvConf(ctx context.Context, machine transport.Machine, localSystem string) (string, error) {
+func readFile(ctx context.Context, machine transport.Machine, localSystem, path string) (string, error) {
 	switch {
 	case !machine.Abilities().Local:
+		const absent = 3
 		text := &shell.Capture{Limit: 64 << 10, Overflow: errors.New("too long")}
-		status, err := shell.Run(ctx, machine, shell.Sudo{}, shell.Command{Argv: []string{"cat", resolvConf}, Stdout: text})
-		if err != nil || status != 0 {
-			return "", verdict.Advise("the last bastion's "+resolvConf+" could not be read with cat", giveServersHint+" Then the bastion need only forward.")
+		read := []string{"sh", "-c", fmt.Sprintf(`test -e "$1" || exit %d; cat "$1"`, absent), "sh", path}
+		status, err := shell.Run(ctx, machine, shell.Sudo{}, shell.Command{Argv: read, Stdout: text})
+		switch {
+		case err == nil && status == absent:
+			return "", &verdict.Advice{Err: fmt.Errorf("the last bastion's %s: %w", path, fs.ErrNotExist), Hint: giveServersHint}
+		case err != nil || status != 0:
+			return "", verdict.Advise("the last bastion's "+path+" could not be read with cat", giveServersHint+" Then the bastion need only forward.")
 		}
 		return text.Text(), nil
 	case localSystem == "windows":
-		return "", verdict.GiveUp("Windows has no "+resolvConf+" from which to learn its resolver", giveServersHint+" Get-DnsClientServerAddress shows it.")
+		return "", verdict.GiveUp("Windows has no "+path+" from which to learn its resolver", giveServersHint+" Get-DnsClientServerAddress shows it.")
 	}
-	text, err := os.ReadFile(resolvConf)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return "", &verdict.Advice{Err: err, Hint: giveServersHint}
 	}

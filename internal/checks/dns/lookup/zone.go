@@ -11,6 +11,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
@@ -161,7 +162,15 @@ func inParallel[T any](items []T, ask func(T) []Opinion) []Opinion {
 	each := make([][]Opinion, len(items))
 	var asking sync.WaitGroup
 	for i, item := range items {
-		asking.Go(func() { each[i] = ask(item) })
+		asking.Go(func() {
+			panicked := engine.Survive(func() verdict.Attempt {
+				each[i] = ask(item)
+				return verdict.Attempt{}
+			})
+			for _, finding := range panicked.Findings {
+				each[i] = []Opinion{{Name: "a name server", Err: verdict.Advise(finding.Reason, finding.Hint)}}
+			}
+		})
 	}
 	asking.Wait()
 	return slices.Concat(each...)
