@@ -17,16 +17,19 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection/tlsclient"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/pace"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 // Kind is validate_grpc.
 var Kind = engine.Kind{
-	Name:     "grpc",
-	Doc:      "Asks a gRPC server's standard health service, `grpc.health.v1.Health`, until it answers `SERVING`.",
+	Name: "grpc",
+	Doc: "Waits until a gRPC server's standard health service, `grpc.health.v1.Health`, answers `SERVING`. Once it has given another answer, " +
+		"`SERVING` must come 10 times running, so that retries cannot pick the one healthy server of a pool.",
 	Observed: []*args.Field{{Name: "status", Type: args.String, Doc: "The status that was answered, such as `SERVING` or `NOT_SERVING`."}},
 	Read:     read,
 }
@@ -38,40 +41,60 @@ type grpcCheck struct {
 }
 
 func read(s engine.Config) engine.Spec {
-	targets := s.ReadDialTargets(s.Port("port", "The port. Required, unless every host gives its own."))
-	service := s.Text("service", "The name under which the service reports its health, such as `shop.v1.Orders`. By default, or with `\"\"`, the server as a whole.")
-	plaintext := s.Bool("plaintext", "Connects without TLS.").Default(false)
+	targets := s.ReadDialTargets(s.Port("port", "The port to connect to. Required, unless every host is given as `host:port`."))
+	service := s.Text("service", "The name under which a service reports its health, such as `shop.v1.Orders`. "+
+		"By default, or with `\"\"`, the check asks about the server as a whole.")
+	plaintext := s.Bool("plaintext", "Connects without TLS, as `grpcurl -plaintext` does.").Default(false)
 	security := tlsclient.Read(s.Block)
 	if plaintext.Value {
 		args.Forbid("with plaintext = true", security)
 	}
 	check := grpcCheck{service: strings.TrimSpace(service.Value), plaintext: plaintext.Value, tls: security.Value}
-	return engine.Spec{Label: targets.Label("gRPC " + cmp.Or(check.service, "health")), Targets: targets, NewProbe: engine.Stateless(check.run)}
+	label := "gRPC health"
+	if check.service != "" && !s.Sensitive() {
+		label = "gRPC " + check.service
+	}
+	return engine.Spec{Label: targets.Label(label), Targets: targets, NewProbe: func(*engine.Run, connection.Target) engine.Probe {
+		probe := grpcProbe{grpcCheck: check}
+		return pace.Confirm(probe.attempt, pace.Repeats)
+	}}
 }
 
 const healthSubject = "health"
 
-func (c grpcCheck) run(ctx context.Context, at engine.Site) verdict.Attempt {
+type grpcProbe struct {
+	grpcCheck
+	backoff pace.Backoff
+}
+
+func (p *grpcProbe) attempt(ctx context.Context, at engine.Site) verdict.Attempt {
+	attempt, otherProtocol := p.call(ctx, at)
+	p.backoff.Apply(&attempt, otherProtocol)
+	return attempt
+}
+
+func (c grpcCheck) call(ctx context.Context, at engine.Site) (_ verdict.Attempt, otherProtocol bool) {
 	conn, err := at.Machine.Dial(ctx, "tcp", at.Address)
 	if err != nil {
-		return transport.DialFailure(err)
+		return transport.DialFailure(err), false
 	}
 	defer func() { _ = conn.Close() }()
 	if !c.plaintext {
 		if conn, err = c.secure(ctx, conn, at); err != nil {
-			return tlsclient.WithPlaintextHint(tlsclient.ConnectionFailure(ctx, err), err)
+			_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+			return tlsclient.WithPlaintextHint(tlsclient.ConnectionFailure(ctx, err), err), notTLS
 		}
 	}
 	wire := transport.NewSingleConn(conn)
 	response, err := c.ask(ctx, wire, cmp.Or(c.tls.ServerName, at.Address.String()))
 	if err != nil {
-		return c.explain(ctx, status.Convert(err), wire.Failure())
+		return c.explain(ctx, status.Convert(err), wire.Failure()), wire.Received() > 0 && strings.Contains(err.Error(), "server preface")
 	}
 	var attempt verdict.Attempt
 	got := response.GetStatus()
 	attempt.Observe("status", args.StringValue(got.String()))
 	attempt.Add(verdict.Judge(healthSubject, got == health.HealthCheckResponse_SERVING, "SERVING", got.String()))
-	return attempt
+	return attempt, false
 }
 
 // secure makes the handshake here, since gRPC would turn its errors into text.
@@ -121,7 +144,8 @@ func (c grpcCheck) explain(ctx context.Context, failure *status.Status, broken e
 	switch code := failure.Code(); {
 	case code == codes.NotFound:
 		attempt.Add(verdict.Judge(healthSubject, false, "SERVING", "an unknown service").
-			WithHint("service must be a name that the server has registered with its health service. Leave it out to ask about the server as a whole."))
+			WithHint("service must be a name that the server has registered with its health service. " +
+				"Leave it out to ask about the server as a whole."))
 	case code == codes.Unimplemented:
 		attempt.Add(verdict.Judge(healthSubject, false, "SERVING", "no health service").
 			WithHint("The server must register grpc.health.v1.Health, and any proxy in front must route to it."))
@@ -136,6 +160,9 @@ func (c grpcCheck) explain(ctx context.Context, failure *status.Status, broken e
 		attempt.Add(verdict.Undecided(healthSubject, errors.New("the call ended with the code "+code.String())))
 		if strings.Contains(failure.Message(), "HTTP/1.1 header") { // gRPC keeps only the error's text.
 			attempt.Findings[0].Hint = "The port answers in HTTP/1.1, and gRPC needs HTTP/2. Check port, and any proxy in front."
+		}
+		if attempt.Denied = code == codes.Unauthenticated || code == codes.PermissionDenied; attempt.Denied {
+			attempt.Findings[0].Hint = "The check cannot log in. Let the health service be called without a login, or give a client certificate in the tls block."
 		}
 		attempt.Outputs = []verdict.Output{{Name: "error", Text: failure.Message(), Excerpt: verdict.FirstBytes}}
 	}

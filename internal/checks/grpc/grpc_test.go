@@ -17,8 +17,10 @@ import (
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 
+	check "github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/grpc"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 func TestGRPCHealth(t *testing.T) {
@@ -60,7 +62,10 @@ func TestGRPCHealth(t *testing.T) {
 		statuses.SetServingStatus("shop.Orders", health.HealthCheckResponse_SERVING)
 		ask(plain, plaintext+`service = "shop.Orders\n"`).Holds()
 		ask(bare, plaintext).Fails("no health service")
-		ask(guarded, plaintext).CannotTell("Unauthenticated", "no token")
+		if !ask(guarded, plaintext).CannotTell("Unauthenticated", "no token").Hosts[0].Latest.Denied {
+			t.Error("a refused call must not be made again at once")
+		}
+		ask(plain, plaintext+"sensitive = true\nservice = \"private.Name\"").Fails().Withholds("private")
 		ask(guarded, plaintext+"sensitive = true").CannotTell("Unauthenticated").Withholds("no token")
 		ask(9, plaintext).Fails("connection refused")
 
@@ -96,9 +101,8 @@ func TestGRPCAsksOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var connections, requests atomic.Int32
-			address := checktest.ServeRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
-				connections.Add(1)
+			var requests atomic.Int32
+			attempt := checktest.OverPipes(t, check.Kind, "host = \"api.test:80\"\nplaintext = true", func(conn net.Conn) {
 				_, _ = io.ReadFull(conn, make([]byte, len(http2.ClientPreface)))
 				framer := http2.NewFramer(conn, conn)
 				_ = framer.WriteSettings()
@@ -109,13 +113,8 @@ func TestGRPCAsksOnce(t *testing.T) {
 					}
 				}
 			})
-			patience := `attempt_timeout = "3s"`
-			if name == "flood" {
-				patience = checktest.Unhurried
-			}
-			checktest.Once(t, "grpc", fmt.Sprintf("host = %q\nplaintext = true\n%s", address, patience)).CannotTell(c.want)
-			if connections.Load() != 1 || requests.Load() != 1 {
-				t.Errorf("%d connections and %d requests, want one of each", connections.Load(), requests.Load())
+			if attempt.Ends(verdict.CannotTell, c.want); attempt.Dials != 1 || requests.Load() != 1 {
+				t.Errorf("%d connections and %d requests, want one of each", attempt.Dials, requests.Load())
 			}
 		})
 	}
@@ -127,5 +126,22 @@ func TestWrongProtocolIsNamed(t *testing.T) {
 		_, _ = io.WriteString(conn, "HTTP/1.1 400 Bad Request\r\n\r\n")
 		_, _ = io.Copy(io.Discard, conn)
 	})
-	checktest.Once(t, "grpc", checktest.Setting("host", web)+"\nplaintext = true").CannotTell("gRPC needs HTTP/2")
+	if checktest.Once(t, "grpc", checktest.Setting("host", web)+"\nplaintext = true").CannotTell("gRPC needs HTTP/2").Hosts[0].Latest.Pause == 0 {
+		t.Error("a port of another kind must be dialled gently")
+	}
+}
+
+func TestGRPCDoesNotFishForTheHealthyServer(t *testing.T) {
+	t.Parallel()
+	here := lab.Workstation(t)
+	var calls atomic.Int32
+	port := here.FreePort()
+	here.StartGRPCHealth(port, grpc.UnaryInterceptor(func(context.Context, any, *grpc.UnaryServerInfo, grpc.UnaryHandler) (any, error) {
+		if calls.Add(1)%3 == 1 {
+			return &health.HealthCheckResponse{Status: health.HealthCheckResponse_NOT_SERVING}, nil
+		}
+		return &health.HealthCheckResponse{Status: health.HealthCheckResponse_SERVING}, nil
+	}))
+	checktest.Run(t, "grpc", fmt.Sprintf("host = %q\nplaintext = true\nmax_attempts = 4%s", here.HostPort(port), checktest.Unhurried)).
+		Fails("NOT_SERVING", "keeps changing")
 }
