@@ -2,6 +2,7 @@
 package tls
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -9,12 +10,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"net"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection/tlsclient"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/pace"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
@@ -22,9 +27,10 @@ import (
 // Kind is validate_tls.
 var Kind = engine.Kind{
 	Name: "tls",
-	Doc: "Waits until a TLS port serves the right certificate. The chain and the name are always verified. " +
-		"Revocation is not checked, and the service must speak TLS from its first byte (no STARTTLS). " +
-		"Only the handshake is made, so a server that turns a client certificate down later, as nginx does, needs `validate_http`.",
+	Doc: "Waits until a TLS port serves the right certificate. The chain and the name are always verified, but revocation is not checked. " +
+		"Once the server has shown a wrong certificate or version, the right one must come 10 times running, so that retries cannot pick " +
+		"the one good server of a pool. Only the handshake is made. Some servers, such as nginx, turn a client certificate down later: " +
+		"use `validate_http` for that.",
 	Observed: []*args.Field{
 		{Name: "version", Type: args.String, Doc: "The version that was agreed, such as `1.3`."},
 		{Name: "subject", Type: args.String, Doc: "The certificate's subject."},
@@ -40,24 +46,84 @@ var Kind = engine.Kind{
 type tlsCheck struct {
 	client      tlsclient.Config
 	certificate CertificateAssertions
+	upgrade     upgrade // The zero value for none.
 	fingerprint string
 	minVersion  uint16 // Zero if older versions are not tried.
 }
 
 func read(s engine.Config) engine.Spec {
-	targets := s.ReadDialTargets(s.Port("port", "The port, for hosts that do not give their own.").Default(443))
-	check := tlsCheck{
-		certificate: ReadCertificateAssertions(s.Block),
-		fingerprint: args.Parse(s.Word("fingerprint_sha256", "The SHA-256 fingerprint of the server's own certificate, in hexadecimal, with or without colons."), parseFingerprint).Value,
-		minVersion: args.Parse(s.Word("min_version", "The oldest version that the server may accept: `1.0`, `1.1`, `1.2` or `1.3`. Each older one, down to SSL 3.0, "+
-			"is offered on a connection of its own and must be refused. By default the server must speak 1.2 or later, and may accept older ones too."), parseTLSVersion).Value,
-		client: args.One(s.Block, "tls", tlsclient.BlockDoc, tlsclient.ReadVerifying).Value,
+	var check tlsCheck
+	var protocols []string
+	for _, u := range upgrades {
+		protocols = append(protocols, u.name)
 	}
+	starttls := s.Choice("starttls", "The protocol of a server that begins in the clear and then switches to TLS, as for `openssl s_client -starttls`. "+
+		"MySQL counts each handshake without a login towards `max_connect_errors`, so it is asked at most once in 5 seconds.", protocols...)
+	if i := slices.Index(protocols, starttls.Value); i >= 0 {
+		check.upgrade = upgrades[i]
+	}
+	port := s.Port("port", "The port, for hosts that are not given as `host:port`. Defaults to 443, or with `starttls` to the protocol's usual one: "+
+		"25, 143, 389, 5432 or 3306.")
+	port.Value = port.Or(cmp.Or(check.upgrade.port, 443))
+	targets := s.ReadDialTargets(port)
+
+	check.certificate = ReadCertificateAssertions(s.Block)
+	check.fingerprint = args.Parse(s.Word("fingerprint_sha256", "The SHA-256 fingerprint that the server's own certificate must have, "+
+		"in hexadecimal, with or without colons."), parseFingerprint).Value
+	check.minVersion = args.Parse(s.Word("min_version", "Requires that the server refuses every version of TLS older than this one: "+
+		"`1.0`, `1.1`, `1.2` or `1.3`. The check offers each older version, down to SSL 3.0, on three connections. By default the server "+
+		"must speak TLS 1.2 or later (1.0 with `legacy` in the `tls` block), and may accept older versions too."), parseTLSVersion).Value
+	check.client = args.One(s.Block, "tls", tlsclient.BlockDoc, tlsclient.ReadVerifying).Value
+
 	label := "TLS"
-	if check.client.ServerName != "" {
+	if check.client.ServerName != "" && !s.Sensitive() {
 		label += " for " + check.client.ServerName
 	}
-	return engine.Spec{Label: targets.Label(label), Targets: targets, NewProbe: engine.Stateless(check.run)}
+	return engine.Spec{Label: targets.Label(label), Targets: targets, NewProbe: check.newProbe}
+}
+
+// mysqlPause follows each connection to MySQL, which blocks a client after 100 handshakes without a login.
+const mysqlPause = 5 * time.Second
+
+func (c tlsCheck) newProbe(*engine.Run, connection.Target) engine.Probe {
+	var backoff pace.Backoff
+	probe := func(ctx context.Context, at engine.Site) verdict.Attempt {
+		server := &server{tlsCheck: c, at: at}
+		attempt, err := server.examine(ctx)
+		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+		backoff.Apply(&attempt, notTLS || c.upgrade.name != "" && server.connections > 0)
+		if c.upgrade.name == mysqlName {
+			attempt.Pause = max(attempt.Pause, time.Duration(server.connections)*mysqlPause)
+		}
+		return attempt
+	}
+	if c.upgrade.name == mysqlName {
+		return probe
+	}
+	return pace.Confirm(probe, pace.Repeats)
+}
+
+// server is the one that an attempt examines.
+type server struct {
+	tlsCheck
+	at          engine.Site
+	connections int
+}
+
+// connect returns a connection on which the server awaits a handshake.
+func (s *server) connect(ctx context.Context) (net.Conn, error) {
+	conn, err := s.at.Machine.Dial(ctx, "tcp", s.at.Address)
+	if err != nil {
+		return nil, err
+	}
+	s.connections++
+	if s.upgrade.name != "" {
+		if err := s.upgrade.begin(conn); err != nil {
+			_ = conn.Close()
+			return nil, err
+		}
+	}
+	return conn, nil
 }
 
 func parseFingerprint(text string) (string, error) {
@@ -74,14 +140,31 @@ func fingerprintOf(certificate *x509.Certificate) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (c tlsCheck) run(ctx context.Context, at engine.Site) verdict.Attempt {
-	served, err := c.handshake(ctx, at)
+func (s *server) explain(ctx context.Context, err error) verdict.Attempt {
+	if _, declined := errors.AsType[*declinedError](err); declined {
+		return verdict.Attempt{Findings: []verdict.Finding{verdict.Failed("starttls", err)}}
+	}
+	attempt := tlsclient.ConnectionFailure(ctx, err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	switch finding := &attempt.Findings[0]; {
+	case finding.Hint != "":
+	case s.upgrade.name == "" && (notTLS || transport.IsHangUp(err)):
+		finding.Hint = "If this is a mail server, a directory or a database that begins in the clear, set starttls."
+	case s.upgrade.name != "" && s.connections > 0 && finding.Outcome == verdict.CannotTell:
+		finding.Hint = errOtherProtocol.Hint
+	}
+	return attempt
+}
+
+// examine also returns the error of the handshake.
+func (s *server) examine(ctx context.Context) (verdict.Attempt, error) {
+	served, err := s.handshake(ctx)
 	attempt := verdict.Attempt{}
 	if err != nil {
-		attempt = tlsclient.ConnectionFailure(ctx, err)
+		attempt = s.explain(ctx, err)
 	}
 	if len(served.PeerCertificates) == 0 {
-		return attempt
+		return attempt, err
 	}
 	leaf, now := served.PeerCertificates[0], time.Now()
 	attempt.Observe("version", args.StringValue(strings.TrimPrefix(tls.VersionName(served.Version), "TLS ")))
@@ -92,27 +175,28 @@ func (c tlsCheck) run(ctx context.Context, at engine.Site) verdict.Attempt {
 	attempt.Observe("days_left", args.IntValue(tlsclient.DaysLeft(leaf, now)))
 	attempt.Observe("fingerprint_sha256", args.StringValue(fingerprintOf(leaf)))
 
-	attempt.Add(c.client.JudgeChain(served.PeerCertificates, c.certificate.validity(now)), c.client.JudgeServerName(leaf, at.Address.Host))
-	attempt.Add(c.certificate.Judge("certificate", leaf, now)...)
-	if c.fingerprint != "" {
-		attempt.Add(verdict.Judge("certificate fingerprint", fingerprintOf(leaf) == c.fingerprint, c.fingerprint, fingerprintOf(leaf)))
+	attempt.Add(s.client.JudgeChain(served.PeerCertificates, s.certificate.validity(now)))
+	attempt.Add(s.client.JudgeServerName(leaf, s.at.Address.Host))
+	attempt.Add(s.certificate.Judge("certificate", leaf, now)...)
+	if s.fingerprint != "" {
+		attempt.Add(verdict.Judge("certificate fingerprint", fingerprintOf(leaf) == s.fingerprint, s.fingerprint, fingerprintOf(leaf)))
 	}
 	if err == nil {
-		attempt.Add(c.judgeVersions(ctx, at, served.Version)...)
+		attempt.Add(s.judgeVersions(ctx, served.Version)...)
 	}
-	return attempt
+	return attempt, err
 }
 
 // handshake accepts any certificate and any version that Go can speak, so that
 // each can be judged by itself. What was served is returned even with an error.
-func (c tlsCheck) handshake(ctx context.Context, at engine.Site) (served tls.ConnectionState, err error) {
-	raw, err := at.Machine.Dial(ctx, "tcp", at.Address)
+func (s *server) handshake(ctx context.Context) (served tls.ConnectionState, err error) {
+	raw, err := s.connect(ctx)
 	if err != nil {
 		return served, err
 	}
-	client := c.client
+	client := s.client
 	client.Insecure, client.Legacy = true, true
-	config := client.For(at.Address.Host)
+	config := client.For(s.at.Address.Host)
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		served = state
 		return nil
@@ -120,10 +204,10 @@ func (c tlsCheck) handshake(ctx context.Context, at engine.Site) (served tls.Con
 	askedForCertificate := false
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		askedForCertificate = true
-		if c.client.Certificate == nil {
+		if s.client.Certificate == nil {
 			return &tls.Certificate{}, nil
 		}
-		return &c.client.Certificate[0], nil
+		return &s.client.Certificate[0], nil
 	}
 	counted := transport.NewSingleConn(raw)
 	conn := tls.Client(counted, config)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/tls/tlshello"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
@@ -30,15 +29,15 @@ func parseTLSVersion(text string) (uint16, error) {
 }
 
 // judgeVersions judges the version that was agreed, and offers those that must be refused.
-func (c tlsCheck) judgeVersions(ctx context.Context, at engine.Site, agreed uint16) []verdict.Finding {
-	least := cmp.Or(c.minVersion, c.client.MinVersion())
+func (s *server) judgeVersions(ctx context.Context, agreed uint16) []verdict.Finding {
+	least := cmp.Or(s.minVersion, s.client.MinVersion())
 	findings := []verdict.Finding{verdict.Judge("version", agreed >= least, tls.VersionName(least)+" or later", tls.VersionName(agreed))}
 	if agreed < least {
 		return findings
 	}
 	// The newest comes first, so that a silence on SSL 3.0 leaves time for the rest.
-	for version := c.minVersion; version > tlshello.SSL30 && ctx.Err() == nil; version-- {
-		findings = append(findings, c.judgeRefusal(ctx, at, version-1))
+	for version := s.minVersion; version > tlshello.SSL30 && ctx.Err() == nil; version-- {
+		findings = append(findings, s.judgeRefusal(ctx, version-1))
 	}
 	if ctx.Err() != nil && verdict.AllHold(findings) {
 		findings = append(findings, verdict.Undecided("version", errors.New("the time ran out before every older version was tried")))
@@ -46,35 +45,39 @@ func (c tlsCheck) judgeVersions(ctx context.Context, at engine.Site, agreed uint
 	return findings
 }
 
+// offers is how many connections in a row must refuse a version, so that a small pool's servers are all asked.
+const offers = 3
+
 // judgeRefusal judges whether the server turns a version down.
 //
-// Some servers do so by hanging up, and OpenSSL may call it an internal error.
-// A server in trouble does the same, so that counts only if it happens twice
-// running and a current handshake then still succeeds.
-func (c tlsCheck) judgeRefusal(ctx context.Context, at engine.Site, version uint16) verdict.Finding {
-	subject := tls.VersionName(version)
-	for range 2 {
-		picked, err := c.offer(ctx, at, version)
-		switch {
-		case err == nil:
-			return verdict.Judge(subject, picked >= c.minVersion, "refused", "a handshake in "+tls.VersionName(picked))
-		case errors.Is(err, tlshello.ErrProtocolVersion), errors.Is(err, tlshello.ErrHandshakeFailure), errors.Is(err, tlshello.ErrInsufficientSecurity):
-			return verdict.Finding{Subject: subject, Outcome: verdict.Holds}
-		case !errors.Is(err, tlshello.ErrInternal) && !transport.IsHangUp(err):
+// Some servers do so by hanging up, and OpenSSL may call it an internal error. A server in trouble does
+// the same, and so does a rate limit, so that counts only if a current handshake then still succeeds.
+func (s *server) judgeRefusal(ctx context.Context, version uint16) verdict.Finding {
+	subject, brokeOff := tls.VersionName(version), false
+	for range offers {
+		conn, err := s.connect(ctx)
+		if err != nil {
 			return verdict.Undecided(subject, transport.Plain(ctx, err))
 		}
+		picked, err := tlshello.Offer(conn, version, s.client.For(s.at.Address.Host).ServerName)
+		_ = conn.Close()
+		switch {
+		case err == nil && picked < s.minVersion:
+			return verdict.Judge(subject, false, "refused", "a handshake in "+tls.VersionName(picked))
+		case err == nil: // It insists on a newer version.
+		case errors.Is(err, tlshello.ErrInternal), transport.IsHangUp(err):
+			brokeOff = true
+		case !tlshello.IsRefusal(err):
+			return verdict.Undecided(subject, transport.Plain(ctx, err))
+		}
+		if s.upgrade.name == mysqlName && !brokeOff {
+			break
+		}
 	}
-	if _, err := c.handshake(ctx, at); err != nil {
-		return verdict.Undecided(subject, fmt.Errorf("the server broke off, but then a current handshake failed too: %w", transport.Plain(ctx, err)))
+	if brokeOff {
+		if _, err := s.handshake(ctx); err != nil {
+			return verdict.Undecided(subject, fmt.Errorf("the server broke off, but then a current handshake failed too: %w", transport.Plain(ctx, err)))
+		}
 	}
 	return verdict.Finding{Subject: subject, Outcome: verdict.Holds}
-}
-
-func (c tlsCheck) offer(ctx context.Context, at engine.Site, version uint16) (uint16, error) {
-	conn, err := at.Machine.Dial(ctx, "tcp", at.Address)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = conn.Close() }()
-	return tlshello.Offer(conn, version, c.client.For(at.Address.Host).ServerName)
 }

@@ -51,6 +51,11 @@ func (a AlertError) Error() string {
 	return "the server sent the alert: " + strings.TrimPrefix(tls.AlertError(a).Error(), "tls: ")
 }
 
+// IsRefusal reports whether an error of [Offer] is an alert that turns the version down.
+func IsRefusal(err error) bool {
+	return errors.Is(err, ErrProtocolVersion) || errors.Is(err, ErrHandshakeFailure) || errors.Is(err, ErrInsufficientSecurity)
+}
+
 var errNotTLS = errors.New("the answer is not a TLS handshake")
 
 // Offer begins a handshake of TLS 1.2 or older, and returns the version that
