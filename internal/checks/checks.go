@@ -8,6 +8,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/grpc"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/host"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/http"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/kubernetes"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/port"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/tls"
@@ -22,6 +23,7 @@ var Kinds = []engine.Kind{
 	grpc.Kind,
 	host.Kind,
 	http.Kind,
+	kubernetes.Kind,
 	port.Kind,
 	suite.Kind,
 	tls.Kind,

@@ -83,11 +83,12 @@ func ReadHostList(b *args.Block, name, doc string) args.Arg[[]Target] {
 
 // readHosts reads host and hosts as one argument.
 func readHosts(b *args.Block, doc string) args.Arg[[]Target] {
-	one := args.Parse(b.Text("host", doc+" A name or an IP address, or `host:port`, or `[v6]:port`."), func(text string) ([]Target, error) {
+	doc += " Give a name or an IP address, with or without a port: `db.internal`, `10.0.1.7:2222` or `[fd00::7]:22`."
+	one := args.Parse(b.Text("host", doc), func(text string) ([]Target, error) {
 		parsed, err := parseTarget(text)
 		return []Target{parsed}, err
 	})
-	many := ReadHostList(b, "hosts", "Several hosts, in place of `host`. Each is retried by itself, and duplicates count once.")
+	many := ReadHostList(b, "hosts", "A list of hosts to check, in place of `host`. Each is retried separately. A host that is listed twice counts once.")
 	if one.Given() && many.Given() {
 		return many.Reject("cannot be used with host. Put them all in hosts.")
 	}
