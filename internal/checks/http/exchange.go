@@ -3,7 +3,6 @@ package http
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -159,10 +158,6 @@ func (p dialPlan) secure(ctx context.Context, conn net.Conn) (_ net.Conn, versio
 }
 
 func (p dialPlan) explain(ctx context.Context, err error) error {
-	if p.network == "unix" && errors.Is(err, transport.ErrUnexplained) {
-		return verdict.Advise("the SSH server could not open the socket",
-			"Check that the socket exists, that something listens on it, and that the login user may write to it.")
-	}
 	if p.proxy == nil || tlsclient.IsFailure(err) {
 		return err
 	}

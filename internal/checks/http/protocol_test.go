@@ -95,10 +95,7 @@ func TestWebSocketUpgrade(t *testing.T) {
 
 func TestAnAppOnAUnixSocket(t *testing.T) {
 	t.Parallel()
-	for where, missing := range map[string]string{
-		"local = true\n": "no such socket",
-		checktest.OnHost(lab.Workstation(t).StartSSHD().Login): "could not open the socket",
-	} {
+	for _, where := range []string{"local = true\n", checktest.OnHost(lab.Workstation(t).StartSSHD().Login)} {
 		socket := filepath.Join(lab.Dir(t), "app.sock")
 		listener, err := net.Listen("unix", socket)
 		if err != nil {
@@ -116,6 +113,6 @@ func TestAnAppOnAUnixSocket(t *testing.T) {
 		}
 		get(socket, "app.test/new").Holds()
 		get(socket, "other").Fails("http http://app.test/old at " + socket + " body")
-		get(socket+".missing", "").DoesNotPass(missing)
+		get(socket+".missing", "").CannotTell("no such socket")
 	}
 }
