@@ -33,7 +33,7 @@ func (l *Login) Next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 	l.allowed = state.AllowedMethods
 	if l.offered < len(l.identities) && slices.Contains(l.allowed, "publickey") {
 		l.offered++
-		return ssh.PublicKeys(l.identities[l.offered-1].Signer), nil
+		return ssh.PublicKeys(preferSHA512(l.identities[l.offered-1].Signer)), nil
 	}
 	if l.tryPassword("password") {
 		return ssh.Password(l.credentials.Password), nil
@@ -43,6 +43,16 @@ func (l *Login) Next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 	}
 	l.exhausted = true
 	return nil, ErrRefused
+}
+
+// preferSHA512 signs with an RSA key as ssh does, since some servers announce algorithms that they are set to refuse.
+func preferSHA512(key ssh.Signer) ssh.Signer {
+	if signer, ok := key.(ssh.AlgorithmSigner); ok {
+		if rsa, err := ssh.NewSignerWithAlgorithms(signer, []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}); err == nil {
+			return rsa
+		}
+	}
+	return key
 }
 
 func (l *Login) tryPassword(method string) bool {
