@@ -64,7 +64,7 @@ func testCron(s system) {
 	c := s.copy()
 	c.shell(`
 		printf '# 0 1 * * * commented\nMAILTO=x\n0  2\t* * *   mine --now\n@reboot early\n' | crontab -u plain -
-		echo '0 3 * * * roots # password' | crontab -
+		printf '0 3 * * * roots # password\n@daily root column\n' | crontab -
 		cd /etc/cron.d
 		echo '0 4 * * * nobody system' >good; echo '0 5 * * * root dotted' >job.cron; printf '0 6 * * * root unended' >unended
 		echo '0 7 * * * root writable' >writable; chmod 666 writable; printf '0 8 * * * root windows\r\n' >windows`)
@@ -78,6 +78,7 @@ func testCron(s system) {
 		`cron { entry = "0 4 * * * system"; user = "root"; exists = false }`,
 	)
 	c.root.check(`cron { entry = "0 3 * * * roots # password"; exists = false }`).Fails("cron 1 want absent got a job of root").Withholds("password")
+	c.root.fails(`cron { entry = "@daily root column" }`, "no column for the user")
 	c.root.fails(`cron { entry = "0 1 * * * commented" }`, "want present got absent")
 	for entry, reason := range map[string]string{"5 * * * dotted": "its name", "6 * * * unended": "no line end", "7 * * * writable": "others may write", "8 * * * windows": "CR"} {
 		c.root.fails(`cron { entry = "0 `+entry+`" }`, reason)

@@ -33,6 +33,7 @@ func TestDebian(t *testing.T) {
 	for name, test := range map[string]func(system){
 		"files":                   testFiles,
 		"file access":             testFileAccess,
+		"if_present":              testIfPresent,
 		"real access":             testAccessAgrees,
 		"hostile paths":           testHostilePaths,
 		"certificates":            testCertificates,

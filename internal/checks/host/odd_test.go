@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
@@ -37,6 +38,48 @@ func TestOddHosts(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestClaimsThatMeanNothingAreRefused(t *testing.T) {
+	t.Parallel()
+	for block, want := range map[string]string{
+		`file { path = "/home/*/.rhosts"; exists = false }`:                       "use a files block",
+		`file { path = "/tmp/core.[0-9]"; exists = false }`:                       "use a files block",
+		`mount { path = "/media/*"; exists = false }`:                             "pattern",
+		`file { path = "/a"; max_mode = "u+rw" }`:                                 "octal",
+		`file { path = "/a"; mode = "0644"; max_mode = "0640" }`:                  "could never pass",
+		`process { name = "php*"; running = false }`:                              "pattern",
+		`service { name = "a@b.mount" }`:                                          "no instances",
+		`user { name = "a"; groups = ["b"]; not_groups = ["b"] }`:                 "could never pass",
+		`user { name = "a"; exists = false; locked = true }`:                      "cannot be used",
+		`system { os_id = "a"; cloud_init_accepted_warnings = ["a"] }`:            "without cloud_init_done = true",
+		`system { cloud_init_done = true; cloud_init_accepted_warnings = ["("] }`: "cloud_init_accepted_warnings",
+	} {
+		checktest.Rejects(t, "host", "local = true\n"+hcl(block), want)
+	}
+}
+
+// testIfPresent wants each block skipped where its thing is absent, and judged where it is there or cannot be seen.
+func testIfPresent(s system) {
+	for _, c := range [][3]string{
+		{`file { path = %q; mode = "0123"`, "/none", "/etc/passwd"},
+		{`certificate { path = %q`, "/none", "/etc/passwd"},
+		{`package { name = %q; version = "0"`, "none", "bash"},
+		{`service { name = %q; enabled = false`, "none", "ssh"},
+		{`port { number = %s; loopback_only = true`, "1", "22"},
+		{`process { name = %q; user = "nobody"`, "none", "systemd"},
+		{`user { name = %q; uid = 9`, "none", "root"},
+		{`group { name = %q; gid = 9`, "none", "root"},
+		{`mount { path = %q; filesystem = "xfs"`, "/etc", "/proc"},
+		{`interface { name = %q; mtu = 9`, "none", "lo"},
+	} {
+		s.root.holds(fmt.Sprintf(c[0]+"; if_present = true }", c[1]), `user { name = "root" }`)
+		s.root.fails(fmt.Sprintf(c[0]+"; if_present = true }", c[2]))
+	}
+	s.root.holds(`cron { entry = "@daily none"; if_present = true }`, `route { destination = "192.0.2.77"; if_present = true }`,
+		`port { number = 1; if_present = true }`, `user { name = "root" }`)
+	s.plain.cannotTell(`cron { entry = "@daily none"; if_present = true }`, "only root")
+	s.plain.cannotTell(`file { path = "/root/none"; if_present = true }`, "permission denied")
 }
 
 // blocksAbout selects the findings on a subject that keep a check from passing.
@@ -170,6 +213,7 @@ time.sleep(1000)'`)
 		s.plain.fails(`process { name = "`+name+`"; running = false }`, "got 1 running")
 	}
 	s.plain.cannotTell(`process { name = "foreign.x"; running = false }`, "args_contain")
+	s.plain.cannotTell(`process { name = "python3 -m module"; running = false }`, "args_contain")
 	s.plain.holds(`process { name = "other.sh"; running = false }`, `process { name = "sourced.sh"; running = false }`,
 		`process { name = "foreign.x"; user = "nobody"; running = false }`)
 	s.shell(`kill -STOP $(pgrep -x halted); until ps -o stat= -C halted | grep -q T; do sleep 0.1; done`)

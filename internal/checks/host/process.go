@@ -19,7 +19,8 @@ type processBlock struct {
 	user        facts.Fact[facts.User] // Nil for any user.
 }
 
-var checkProcessName = nameRule(`[^/\x00][^\x00]*`, "must be a program's name, without its directory. To match a path, use args_contain")
+var checkProcessName = nameRule(`[^/\x00][^\x00]*`,
+	"must be a program's name, without its directory. To match a path, use args_contain")
 
 func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
 	name := b.Word("name", "The full name of the program or script, without its directory. For a process that sets its own title, "+
@@ -33,6 +34,9 @@ func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
 		"The command line's words are joined by single spaces.")
 	needPresence(running, least, most)
 	needOrder(least, most)
+	if name.Given() && isFalse(running) && strings.ContainsAny(name.Value, "*?|^") {
+		name.Reject("looks like a pattern, but must be one whole name, so running = false would always pass. Write a block for each name.")
+	}
 
 	p := processBlock{contain: contain.Value, processes: q.Processes(name.Value)}
 	if running.Value {
@@ -49,7 +53,7 @@ func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
 var (
 	errPartialArguments = errors.New("a process's command line could not be read to its end")
 	errPerhapsScript    = verdict.Advise("another program has this name among its arguments, and may be running it as a script",
-		"Set name to the interpreter, and put the script in args_contain.")
+		"Set name to the program or interpreter alone, and put the script in args_contain.")
 )
 
 func (p processBlock) judge(in judging) {

@@ -75,11 +75,12 @@ func testOpenRC(s system) {
 	c.shell(`
 		(mkdir -p /run/openrc; cd /run/openrc; mkdir daemons exclusive failed inactive options scheduled started starting stopping tmp)
 		mkdir -p /etc/runlevels/default; echo default >/run/openrc/softlevel; echo 'rc_cgroup_mode=none' >>/etc/rc.conf
-		for name in up down died; do
+		for name in up down died wanted needed; do
 			printf '#!/sbin/openrc-run\ncommand=/bin/sleep command_args=1000 command_background=yes pidfile=/run/%s.pid\n' $name >/etc/init.d/$name
 			chmod +x /etc/init.d/$name
 		done
-		rc-update add up default
+		echo 'depend() { want wanted; }' >>/etc/init.d/up; echo 'depend() { need needed; }' >>/etc/init.d/wanted
+		rc-update add up default; rc-update -u
 		rc-service --nodeps up start; rc-service --nodeps died start; kill $(cat /run/died.pid)
 		# OpenRC's own start-stop-daemon leaves this note, and Debian has another.
 		mkdir /run/openrc/daemons/died; printf 'exec=/bin/sleep\npidfile=/run/died.pid\n' >/run/openrc/daemons/died/001`)
@@ -87,6 +88,7 @@ func testOpenRC(s system) {
 	c.root.holds(
 		`service { name = "up"; enabled = true }`,
 		`service { name = "down"; running = false; enabled = false }`,
+		`service { name = "needed"; running = false; enabled = true }`,
 		`service { name = "u"; running = false; enabled = false }`,
 	)
 	c.root.fails(`service { name = "died" }`, "got crashed")

@@ -229,6 +229,8 @@ func (h *cronHost) judgeJob(c crontab, lines []string, index int, job cronLine, 
 		return State{Err: doubtCron(c, fmt.Sprintf("line %d is not valid, or is unusual,", index+1))}
 	case index > 0 && !plain(lines[index-1]): // It may be read as going on in the next.
 		return State{Err: doubtCron(c, fmt.Sprintf("line %d is not valid, or is unusual,", index))}
+	case c.user != "" && job.rest[0] == "root":
+		return never("as meant, since a user's crontab has no column for the user")
 	case job.never:
 		return never("since there is no such date")
 	case h.expired[userName] && h.program != busyBoxCron:

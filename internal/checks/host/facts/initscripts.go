@@ -2,6 +2,7 @@ package facts
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -20,7 +21,7 @@ func startsAtBoot(test record) State {
 	case 1:
 		return stateOf(false, "disabled")
 	}
-	return State{Err: errGarbled}
+	return State{Err: errors.New("the init system did not say what starts it")}
 }
 
 func readOpenRC(r *reply) (Service, error) {

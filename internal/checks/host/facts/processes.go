@@ -46,6 +46,9 @@ type Processes struct {
 func (q *Query) Processes(name string) Fact[Processes] {
 	return derive(processTopic.ask(q, strconv.Itoa(maxArguments), ""), func(table processTable) (Processes, error) {
 		found := Processes{Seen: table.byName[name], Perhaps: table.perhapsScripts[name], Doubt: table.doubt}
+		if len(found.Seen) == 0 && strings.ContainsAny(name, " /") { // It may be part of a command line, given by mistake.
+			found.Perhaps = slices.DeleteFunc(slices.Clone(table.all), func(p Process) bool { return !strings.Contains(p.Arguments, name) })
+		}
 		if found.Doubt == nil && len(name) > maxKernelName && table.cutNames[name[:maxKernelName]] {
 			found.Doubt = errors.New("the kernel keeps 15 bytes of a name, and a process that begins alike does not show the rest")
 		}
@@ -54,6 +57,7 @@ func (q *Query) Processes(name string) Fact[Processes] {
 }
 
 type processTable struct {
+	all                    []Process
 	byName, perhapsScripts map[string][]Process
 	cutNames               map[string]bool
 	doubt                  error
@@ -96,6 +100,7 @@ var processTopic = topic[processTable]{
 			// The first thread of a process that lives on shows as a zombie too.
 			if !ours[pid] && (!p.zombie || p.threads > 1) {
 				table.add(*p)
+				table.all = append(table.all, *p)
 			}
 		}
 		return only(table), nil

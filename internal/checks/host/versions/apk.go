@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+// go-apk-version is not used: it puts 6.0_pre1 after 6.0, and knows no commit hashes.
+
 // apkVersion is the grammar of apk-package(5).
 var apkVersion = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)*)([a-z]?)((?:_(?:alpha|beta|pre|rc|cvs|svn|git|hg|p)[0-9]*)*)(~[0-9a-f]+)?(?:-r([0-9]+))?$`)
 

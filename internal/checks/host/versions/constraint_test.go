@@ -65,3 +65,48 @@ func TestWhatIsNoVersionIsAnError(t *testing.T) {
 		}
 	}
 }
+
+// These pairs are among those that apk-tools publishes to test its own order.
+func TestAPKOrder(t *testing.T) {
+	t.Parallel()
+	for _, pair := range [][2]string{
+		{"0.3.4_pre20061029", "0.4.0"}, {"1.0.2", "1.0.2-r6"}, {"1.2.9.1", "1.2.9.1-r1"}, {"1.3-r0", "1.3.1-r0"}, {"1.3_pre1-r1", "1.3.2"},
+		{"1.0_p9-r0", "1.0_p10-r0"}, {"0.1.0_alpha_pre2", "0.1.0_alpha"}, {"6.0_pre1", "6.0"}, {"6.0", "6.0_p1"}, {"8.2.0", "8.2.001"},
+		{"8.2.0015", "8.2.002"}, {"1.0~1234", "1.0~2345"}, {"1.0~1234-r1", "1.0~2345-r0"}, {"1", "18446744073709551615"},
+	} {
+		if sign, err := compareAPK(pair[0], pair[1]); sign >= 0 || err != nil {
+			t.Errorf("%q: got %d, %v", pair, sign, err)
+		}
+	}
+	for _, invalid := range []string{"0.1bc", "0.1a1", "0.1_pre2~", "0.1_foobar", "0.1-r", "0.1-r2_pre1", "0.1-r2.1", ".1", "0.1__alpha"} {
+		if _, err := compareAPK(invalid, invalid); err == nil {
+			t.Errorf("%q was accepted", invalid)
+		}
+	}
+}
+
+func TestExcludes(t *testing.T) {
+	t.Parallel()
+	constraint, _ := ParseConstraint(">= 5, != 5.6.0")
+	if !constraint.Excludes(Gem, "5.6") || constraint.Excludes(Gem, "4") {
+		t.Error("only the version after != is to be excluded")
+	}
+}
+
+func FuzzVersions(f *testing.F) {
+	f.Add(">= 1:1.0~rc1-2, < 2", "1.0_p1-r3")
+	f.Fuzz(func(t *testing.T, text, version string) {
+		constraint, err := ParseConstraint(text)
+		if err != nil {
+			return
+		}
+		if allows, err := constraint.AllowsRelease(version); allows && err != nil {
+			t.Errorf("the release is allowed, with the error %v", err)
+		}
+		for _, order := range []Order{Dpkg, RPM, APK, Pacman, Pip, NPM, Gem} {
+			if allows, err := constraint.Allows(order, version); allows && err != nil {
+				t.Errorf("%s allows it, with the error %v", order.name, err)
+			}
+		}
+	})
+}

@@ -12,7 +12,7 @@ var (
 )
 
 // compareGem compares segment by segment. A word is before any number, and a
-// missing segment is zero.
+// missing segment is zero. go-gem-version is not used: it puts 1.0.a after 1.0.ab.
 func compareGem(version, bound string) (int, error) {
 	if !gemVersion.MatchString(version) || !gemVersion.MatchString(bound) {
 		return 0, errInvalid

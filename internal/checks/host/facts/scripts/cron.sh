@@ -10,12 +10,12 @@ list_crontabs() {
 		date +%s && if [ -e /etc/shadow ]; then
 			while IFS=: read -r name _ ageing || [ "$name" ]; do printf '%s:%s\n' "$name" "$ageing"; done </etc/shadow
 		fi; end
-		end
+		true; end
 		set -- "$@" /var/spool/cron/* /var/spool/cron/crontabs/* /var/spool/cron/tabs/*
 	else
 		self=$(id -un) && printf %s "$self"; end
 		own=$(if has crontab; then crontab -l 2>&1; fi && printf .); print_own $?; end
-		end
+		true; end
 		{ describe_cron_user "$self"; printf '%s\n' "$own" | describe_needs; } 2>/dev/null; end
 	fi
 	for path do

@@ -2,7 +2,16 @@
 ask_openrc() {
 	rc-service --exists "$1"; end
 	rc-service "$1" status; end
-	[ -e /etc/runlevels/sysinit/"$1" ] || [ -e /etc/runlevels/boot/"$1" ] || [ -e /etc/runlevels/default/"$1" ]; end
+	visited=' '; [ "$2" ] && openrc_starts "$1"; end
+}
+# Succeeds if a service is in a runlevel of the boot, or one that is needs or wants it.
+openrc_starts() {
+	if [ -e /etc/runlevels/sysinit/"$1" ] || [ -e /etc/runlevels/boot/"$1" ] || [ -e /etc/runlevels/default/"$1" ]; then return; fi
+	case $visited in *" $1 "*) return 1 ;; esac
+	visited="$visited$1 "
+	others=$(exec 2>/dev/null; rc-service "$1" needsme && rc-service "$1" wantsme) || return 2
+	for other in $others; do openrc_starts "$other"; case $? in 0) return 0 ;; 2) return 2 ;; esac; done
+	return 1
 }
 describe_sysv() {
 	id -u; end

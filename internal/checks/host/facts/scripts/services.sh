@@ -4,8 +4,9 @@ show_services() {
 		printf systemd; end
 		show_units "$@"
 	elif [ -e /run/openrc/softlevel ]; then
-		printf openrc; end; shift 2
-		for name do ask_openrc "${name%.service}"; done
+		printf openrc; end
+		case $1 in *UnitFileState*) boot=yes ;; *) boot='' ;; esac; shift 2
+		for name do ask_openrc "${name%.service}" "$boot"; done
 	else
 		printf sysv; end; shift 2
 		describe_sysv
