@@ -1,5 +1,5 @@
 # "make install" numbers its builds within this series.
-SERIES := 0.1
+SERIES := 0.2
 
 TERRAFORM_VERSION := 1.15.5
 PINNED_TERRAFORM := .tools/terraform-$(TERRAFORM_VERSION)/bin/terraform
@@ -22,6 +22,8 @@ DOCS_FLAGS := --provider-dir .. --provider-name validate
 # For example: make test PACKAGES=./internal/testing/acceptance TESTFLAGS='-run TestAccPort -v'
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# The race detector needs a C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # For example: make bench BENCH=PeersHTTP ROUNDS=9
 BENCH ?= .
@@ -43,8 +45,10 @@ demo: $(CLI)
 	@$(AS_RELEASED) go run ./internal/testing/demo
 
 # Vetting is left to "make lint". Most tests spend their time waiting, so many run at once.
+# The run ends with a list of the tests that were skipped, and why.
 test: $(CLI) modules
-	go test -race -vet=off -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) $(PACKAGES)
+	go tool -modfile=tools/go.mod gotestsum --format=pkgname --format-hide-empty-pkg -- \
+		$(RACE) -vet=off -count=1 -p=3 -parallel=8 -timeout=25m $(TESTFLAGS) $(PACKAGES)
 
 test-release: modules
 	$(AS_RELEASED) go test -tags=release -vet=off -count=1 -timeout=15m $(TESTFLAGS) ./internal/testing/release
@@ -65,6 +69,7 @@ lint: $(CLI)
 	$(AS_RELEASED) go vet -tags=release ./...
 	$(AS_RELEASED) golangci-lint run --allow-parallel-runners --build-tags=release ./...
 	"$(TF_ACC_TERRAFORM_PATH)" fmt -check -diff -recursive examples
+	git ls-files -z "*.sh" .ci/run ":!:*/testdata/*" | xargs -0 shellcheck
 	actionlint .github/workflows/*.yml
 
 docs: $(PINNED_TERRAFORM)

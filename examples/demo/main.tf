@@ -1,4 +1,4 @@
-# "make demo" starts the machines that this needs, and applies it twice.
+# "make demo" starts the machines that this needs, and applies it three times.
 
 provider "validate" {
   bastion {
@@ -22,6 +22,7 @@ resource "validate_command" "installed" {
   host        = var.server.host
   command     = "cat RELEASE"
   working_dir = var.app.directory
+  triggers    = { release = var.release }
 
   ssh {
     port             = var.server.port
@@ -34,10 +35,10 @@ resource "validate_command" "installed" {
 resource "validate_http" "healthy" {
   depends_on = [validate_port.listening]
 
-  url                = "http://${var.server.host}:${var.app.port}/health"
-  consecutive_passes = 2
-  timeout            = var.timeout
-  triggers           = { release = var.release }
+  url      = "http://${var.server.host}:${var.app.port}/health"
+  hold_for = "3s"
+  timeout  = var.timeout
+  triggers = { release = var.release }
 
   body {
     json {

@@ -2,6 +2,7 @@ package args
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 )
@@ -86,5 +87,28 @@ func TestWhatIsStoredIgnoresSecretsAndFieldsAddedLater(t *testing.T) {
 	}
 	if unknown.Equal(unknown) { //nolint:gocritic // That is the point.
 		t.Error("two unknown values may turn out to differ")
+	}
+}
+
+func TestWhatIsSetButNeverReadIsAnError(t *testing.T) {
+	inner := ObjectValue(map[string]Value{"read": StringValue("a"), "password": StringValue("b"), "unset": {}})
+	_, reading := Read(ObjectValue(map[string]Value{"block": inner}), func(b *Block) string {
+		return One(b, "block", "", func(b *Block) string { return b.Text("read", "").Value }).Value
+	})
+	if len(reading.Problems) != 1 || reading.Problems[0].Argument != "password" {
+		t.Errorf("%+v", reading.Problems)
+	}
+}
+
+func TestEveryPartOfASecretIsConcealed(t *testing.T) {
+	config := ObjectValue(map[string]Value{
+		"text": StringValue("one"), "list": StringsValue([]string{"two"}),
+		"map": ObjectValue(map[string]Value{"key": StringValue("three")}),
+	})
+	_, reading := Read(config, func(b *Block) bool {
+		return AllAbsent(Secret(b.Text("text", "")), Secret(b.List("list", "")), Secret(b.Map("map", "")))
+	})
+	if got := strings.Join(strings.Fields(strings.Join(reading.Secrets, " ")), " "); got != "one two three" {
+		t.Errorf("the secrets are %q", got)
 	}
 }

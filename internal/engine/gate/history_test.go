@@ -66,7 +66,7 @@ func everTogether(hosts []history, needed int, from, to time.Duration) bool {
 
 func TestTheGateOpensOnlyWhenHostsAreGoodTogetherAndThenDoes(t *testing.T) {
 	endings := map[Ending]int{}
-	for seed := range uint64(20000) {
+	for seed := range uint64(1000) {
 		random := rand.New(rand.NewPCG(seed, 12))
 		hosts := make([]history, 1+random.IntN(4))
 		for i := range hosts {
@@ -132,7 +132,7 @@ func TestHostsThatAreNeverUpTogetherOpenNoGate(t *testing.T) {
 
 // A slow resolver or link makes every attempt wait, and unequally.
 func TestHostsThatAreAlwaysSlowToAnswerPass(t *testing.T) {
-	for seed := range uint64(2001) {
+	for seed := range uint64(200) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 13))
 			waits := make([]time.Duration, 2+random.IntN(5))

@@ -170,7 +170,7 @@ func TestAccExamplesPassInTheLab(t *testing.T) {
 		"inner_address": quote(n.sshd.Host),
 	}
 	dirs := []string{"provider", "from-null-resource", "auto-scaling-group", "matchers"}
-	for _, form := range []string{"resources", "data-sources", "actions"} {
+	for _, form := range []string{"resources", "ephemeral-resources", "data-sources", "actions"} {
 		if form != "actions" || p.CLI.HasActions() {
 			dirs = append(dirs, form+"/validate_http", form+"/validate_port", form+"/validate_command")
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/tfcli"
 )
@@ -247,4 +248,29 @@ func TestAccAReportThatCannotBeWrittenChangesNoVerdict(t *testing.T) {
 	p := tfcli.New(t, `provider "validate" { report_dir = "main.tf/reports" }`+gated(service.url, "v1", `recheck = "on_drift"`, ""))
 	p.Apply("Warning: Could not write the report of "+service.url, "not a directory", "2 added")
 	p.Destroy("2 destroyed").WantNot("Could not remove")
+}
+
+func TestAccARedReportOutlastsTerraformTest(t *testing.T) {
+	t.Parallel()
+	service, reports := newSwitchable(t, http.StatusServiceUnavailable), t.TempDir()
+	p := tfcli.New(t, gated(service.url, "v1", "", ""))
+	if !p.CLI.AtLeast("1.6") {
+		t.Skip("this CLI has no test command")
+	}
+	p.WriteFile("main.tftest.hcl", `run "deploy" {}`)
+	p.Setenv("VALIDATE_REPORT_DIR", reports)
+	p.Setenv("VALIDATE_TIMEOUT", "3s")
+	wantOneReport := func(red bool) {
+		t.Helper()
+		files := filesIn(t, reports, "*")
+		if len(files) != 2 || strings.Contains(checktest.ContentOf(t, files[1]), "<failure") != red {
+			t.Fatalf("want a JSON file and a JUnit file whose being red is %v, got %q", red, files)
+		}
+	}
+	p.Run("test").Want(1, "did not pass within 3s", "got 503")
+	wantOneReport(true)
+	service.status.Store(http.StatusOK)
+	p.Setenv("VALIDATE_TIMEOUT", "")
+	p.Run("test").Want(0)
+	wantOneReport(false)
 }

@@ -117,7 +117,7 @@ func TestAccReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 		reopened := storedChecks(t, p.Dir)
 		for kind, stored := range storedChecks(t, release) {
 			covered[kind] = true
-			if lost := reopened[kind].lostSince(kind, stored); lost != nil {
+			if lost := reopened[kind].lostSince(kind, stored); len(lost) > 0 {
 				t.Errorf("%s: changed or lost: %v", release, lost)
 			}
 		}

@@ -39,6 +39,14 @@ resource "validate_http" "health" {
   url      = "http://${each.key}/health"
 }`
 
+const ourHTTPEphemeral = `
+ephemeral "validate_http" "health" {
+  for_each = toset(local.hosts)
+  when     = terraform.applying
+  url      = "http://${each.key}/health"
+}
+resource "terraform_data" "cutover" { depends_on = [ephemeral.validate_http.health] }`
+
 const ourHTTPData = `
 data "validate_http" "health" {
   for_each = toset(local.hosts)
@@ -59,6 +67,7 @@ func BenchmarkPeersHTTP(b *testing.B) {
 	hosts := distantFleet(b)
 	for _, form := range []struct{ name, config string }{
 		{"resources=200", ourHTTP},
+		{"ephemeral=200", ourHTTPEphemeral},
 		{"data-sources=200", ourHTTPData},
 		{"hosts=200", "resource \"validate_http\" \"health\" {\nurl = \"http://app/health\"\nhosts = local.hosts\n}"},
 	} {

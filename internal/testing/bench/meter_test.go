@@ -45,12 +45,16 @@ func (m metered) takeUsage(b *testing.B) (cpu time.Duration, peakMiB float64) {
 	return cpu, peakMiB
 }
 
+// dependent gives an apply something to do.
+const dependent = `resource "terraform_data" "cutover" {}`
+
 // measure reports the median times of a check in each of its forms, and what the
 // provider used in the resource's apply.
 func measure(b *testing.B, settings, kind, arguments string) {
 	b.Helper()
 	resource := newMetered(b, settings+fmt.Sprintf("resource \"validate_%s\" \"it\" {\n%s\n}", kind, arguments))
 	data := newMetered(b, settings+fmt.Sprintf("data \"validate_%s\" \"it\" {\n%s\n%s\n}", kind, arguments, mustPass))
+	ephemeral := newMetered(b, settings+fmt.Sprintf("ephemeral \"validate_%s\" \"it\" {\nwhen = terraform.applying\n%s\n}\n%s", kind, arguments, dependent))
 	action := newMetered(b, settings+fmt.Sprintf("action \"validate_%s\" \"it\" {\nconfig {\n%s\n}\n}", kind, arguments))
 	times := map[string][]time.Duration{}
 	note := func(name string, work func()) { times[name] = append(times[name], timed(work)) }
@@ -64,6 +68,8 @@ func measure(b *testing.B, settings, kind, arguments string) {
 		resource.takeUsage(b)
 		forgetState(b, data.Project)
 		note("data-s", func() { data.Apply() })
+		forgetState(b, ephemeral.Project)
+		note("ephemeral-s", func() { ephemeral.Apply("Opening complete") })
 		note("action-s", func() { action.StartApply("-invoke=action.validate_"+kind+".it").Wait().Want(0, "1 invoked") })
 	}
 	b.ReportMetric(0, "ns/op")

@@ -86,8 +86,11 @@ func BenchmarkScaleBlocks(b *testing.B) {
 }
 
 func BenchmarkScaleHosts(b *testing.B) {
-	for _, check := range []struct{ kind, arguments string }{{"http", getsHealth}, {"command", onAllHosts + `command = "true"`}} {
-		for _, count := range []int{10, 100, 1000} {
+	for _, check := range []struct {
+		kind, arguments string
+		counts          []int
+	}{{"http", getsHealth, []int{100, 1000, 10_000}}, {"command", onAllHosts + `command = "true"`, []int{100, 1000}}} {
+		for _, count := range check.counts {
 			b.Run(fmt.Sprint(check.kind, "/", count), func(b *testing.B) {
 				s, _ := newPlainSite(b, count, "ok")
 				measure(b, s.settings(), check.kind, check.arguments)

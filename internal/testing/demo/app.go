@@ -14,6 +14,7 @@ const healthy = "ok"
 type app struct {
 	address netip.AddrPort
 	status  atomic.Pointer[string]
+	next    atomic.Pointer[string] // The status after the next answer, if it is to change.
 	server  http.Server
 }
 
@@ -41,6 +42,9 @@ func (a *app) report(status string) { a.status.Store(&status) }
 
 func (a *app) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	status := *a.status.Load()
+	if next := a.next.Swap(nil); next != nil {
+		a.status.Store(next)
+	}
 	if status != healthy {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}

@@ -1,5 +1,5 @@
 // Command demo applies examples/demo against a bastion and a service on loopback. It shows a gate that waits and
-// opens, then one that fails, and it verifies what it says of both.
+// opens, one that fails, and one that passes but does not hold. It verifies what it says of each.
 package main
 
 import (
@@ -56,7 +56,10 @@ func run(ctx context.Context) (err error) {
 	if err := slowRelease(ctx, s); err != nil {
 		return err
 	}
-	return brokenRelease(ctx, s)
+	if err := brokenRelease(ctx, s); err != nil {
+		return err
+	}
+	return shortLivedRelease(ctx, s)
 }
 
 func slowRelease(ctx context.Context, s *site) error {
@@ -83,7 +86,7 @@ func slowRelease(ctx context.Context, s *site) error {
 	if err := holdsFor(ctx, s, pause); err != nil {
 		return err
 	}
-	say("The service is healthy.")
+	say("The service is healthy, and must stay so for 3s.")
 	s.app.report(healthy)
 
 	result, err := apply.Wait()
@@ -114,7 +117,19 @@ func brokenRelease(ctx context.Context, s *site) error {
 	const fault, timeout = "db pool exhausted", 5 * time.Second
 	say(fmt.Sprintf("Release v2 is installed and listens, but is broken. It has %s to recover.", timeout))
 	s.app.report(fault)
-	apply, err := s.deploy(ctx, "v2", timeout)
+	return staysShut(ctx, s, "v2", timeout, fault)
+}
+
+func shortLivedRelease(ctx context.Context, s *site) error {
+	say("Release v3 answers once, and then falls over. A single pass would have let it through.")
+	s.app.report(healthy)
+	s.app.next.Store(new("out of memory"))
+	return staysShut(ctx, s, "v3", time.Minute, "did not keep passing")
+}
+
+// staysShut deploys a release, which must fail with a message that has the fault.
+func staysShut(ctx context.Context, s *site, release string, timeout time.Duration, fault string) error {
+	apply, err := s.deploy(ctx, release, timeout)
 	if err != nil {
 		return err
 	}

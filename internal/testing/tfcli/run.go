@@ -70,6 +70,9 @@ func (w *Workspace) Start(ctx context.Context, args ...string) (*Process, error)
 // Interrupt does what Ctrl-C does in a terminal: it signals the CLI and all its children.
 func (p *Process) Interrupt() error { return interruptGroup(p.cmd.Process) }
 
+// Kill ends the CLI alone, with no chance to clean up.
+func (p *Process) Kill() error { return p.cmd.Process.Kill() }
+
 // WaitFor waits until the output contains text, whatever the white space. It fails if the CLI ends without it.
 func (p *Process) WaitFor(text string) error {
 	for ended := false; !(Result{Output: p.output.String()}).Contains(text); {
