@@ -75,7 +75,7 @@ var kindCases = map[string]func(*testing.T) kindCase{
 	"database": func(t *testing.T) kindCase {
 		t.Helper()
 		machine := lab.NewMachine(t)
-		machine.StartRedis(lab.DatabaseOptions{})
+		machine.StartRedis(lab.DatabaseOptions{Args: []string{"--requirepass", "", "--protected-mode", "no"}})
 		config := checktest.Setting("host", machine.IP.String()) + "\nengine = \"redis\"\nplaintext = true\nquery = \"DBSIZE\""
 		return kindCase{config, "", `result { contains = ["absent"] }`, "absent"}
 	},
