@@ -1,6 +1,7 @@
 package http_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,12 +24,11 @@ func newSite(t *testing.T, dir, host string) site {
 	t.Helper()
 	root := lab.NewAuthority(t, "Root")
 	certificate := root.Intermediate("Issuer", lab.Validity{}).Issue(host)
-	s := site{dir: dir, root: root, files: map[string]string{
+	return site{dir: dir, root: root, files: map[string]string{
 		"index.html": "<p>home</p>", "dir/index.html": "inside", "private/index.html": "private", "latin1.txt": "nicht verf\xfcgbar",
 		"large": strings.Repeat("0123456789", 300_000), "htpasswd": "user:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=\n",
 		"chain.pem": certificate.ChainPEM, "key.pem": certificate.KeyPEM, "both.pem": certificate.ChainPEM + certificate.KeyPEM, "root.pem": root.PEM,
 	}}
-	return s
 }
 
 func (s site) config(t *testing.T, name string) string {
@@ -52,7 +52,8 @@ var (
 	priorHTTP2 = variant{[]string{"--http2-prior-knowledge"}, `http_version = "2"`}
 	gzipped    = variant{[]string{"--compressed", "-H", "Accept-Encoding: gzip"}, `headers = { Accept-Encoding = "gzip" }`}
 	loggedIn   = variant{[]string{"--user", "user:password"}, block("basic_auth", `username = "user"`, `password = "password"`)}
-	posted     = variant{[]string{"--data", "a=1"}, lines(`method = "POST"`, `request_body = "a=1"`)}
+	// Over HTTP/2, curl 7.88 sometimes fails when the answer comes before the body has been read.
+	posted = variant{[]string{"--http1.1", "--data", "a=1"}, lines(overHTTP1.arguments, `method = "POST"`, `request_body = "a=1"`)}
 )
 
 // agree wants the status and body that curl gets, and no pass where curl fails. It reports whether curl got a 200.
@@ -61,9 +62,13 @@ func (s site) agree(t *testing.T, url string, v variant) bool {
 	flags := []string{"-q", "-sS", "--location", "--max-redirs", "10", "--cookie", "", "--cacert", s.root.File, "--write-out", "%{http_code}", url}
 	out, err := exec.CommandContext(t.Context(), lab.Need(t, "curl"), append(flags, v.flags...)...).Output()
 	config := at(url) + s.root.TLSBlock() + lines("", "follow_redirects = true", v.arguments)
-	if err != nil {
-		checktest.Once(t, "http", config).DoesNotPass()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		if checktest.Once(t, "http", config).Passed() {
+			t.Errorf("%s passes, but curl %s says: %s", url, v.flags, failure.Stderr)
+		}
 		return false
+	} else if err != nil {
+		t.Fatal(err)
 	}
 	body, status := string(out[:len(out)-3]), string(out[len(out)-3:])
 	body = strings.ReplaceAll(body, "\xfc", "ü") // curl leaves decoding to its user.
@@ -101,12 +106,13 @@ func (s site) agreeWithNginx(t *testing.T, host string) {
 		s.agreeOnAll(t, fmt.Sprintf(origin, host))
 	}
 	s.agreeOnHTTP2(t, "http://"+host+":8012")
-	for _, origin := range []string{"http://%s:8012", "http://%s:8011", "https://%s:8010", "https://%s:8014"} {
+	s.agree(t, "http://"+host+":8012", plainly) // Newer versions of nginx take HTTP/1.1 there too.
+	for _, origin := range []string{"http://%s:8011", "https://%s:8010", "https://%s:8014"} {
 		if s.agree(t, fmt.Sprintf(origin, host), plainly) {
 			t.Errorf("curl can get %s", origin)
 		}
 	}
-	checktest.Once(t, "http", at("http://"+host+":8010")+priorHTTP2.arguments).DoesNotPass()
+	checktest.Once(t, "http", at("http://"+host+":8010")+priorHTTP2.arguments).Fails("HTTP version want 2 got 1.1")
 	client := s.root.Issue("client").ClientArguments()
 	checktest.Once(t, "http", at("https://"+host+":8014")+s.root.TLSBlock(client)).Holds()
 }

@@ -2,6 +2,7 @@ package http
 
 import (
 	"encoding/json"
+	"html"
 	"net/http"
 	"net/url"
 	"slices"
@@ -71,34 +72,48 @@ func headerValues(headers http.Header) (values []string) {
 	return values
 }
 
-// bodyValues returns the fields of a JSON or form body, which may be echoed one by one, or else the whole body.
-func bodyValues(body string, format bodyFormat) []string {
-	if document, err := match.Decode(body); format == jsonBody && err == nil {
-		return jsonValues("", document)
+var xmlField = lazyPattern(`<([\w:.-]+)[^<>]*>([^<]+)<`)
+
+// bodyValues returns the fields of a JSON, form or XML body, which may be echoed one by one, or else the whole body.
+func bodyValues(body string, format bodyFormat, secret bool) (values []string) {
+	add := func(name, value string) {
+		// In a secret body, even a PIN counts. A plain word, such as a scope, would garble messages.
+		isWord := strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
+		if worthMasking(name, value) || secret && len(value) >= minMasked && !isWord {
+			values = append(values, value)
+		}
 	}
-	switch {
+	switch document, err := match.Decode(body); {
+	case format == jsonBody && err == nil:
+		eachField("", document, add)
 	case format == formBody:
-		return queryValues(strings.TrimSpace(body))
-	case usertext.WorthMasking(body):
-		return []string{body}
+		values = queryValues(strings.TrimSpace(body))
+		form, _ := url.ParseQuery(strings.TrimSpace(body)) // What it cannot read is covered above.
+		for name := range form {
+			add(name, form.Get(name))
+		}
+	case format == xmlBody:
+		for _, field := range xmlField().FindAllStringSubmatch(body, -1) {
+			add(field[1], html.UnescapeString(strings.TrimSpace(field[2])))
+		}
+		fallthrough
+	default:
+		add("", body)
 	}
-	return nil
+	return values
 }
 
-func jsonValues(name string, value match.Value) (values []string) {
+func eachField(name string, value match.Value, visit func(name, text string)) {
 	switch value := value.(type) {
 	case map[string]match.Value:
 		for name, member := range value {
-			values = append(values, jsonValues(name, member)...)
+			eachField(name, member, visit)
 		}
 	case []match.Value:
 		for _, item := range value {
-			values = append(values, jsonValues(name, item)...)
+			eachField(name, item, visit)
 		}
 	case string, json.Number:
-		if text := match.Text(value); worthMasking(name, text) {
-			values = append(values, text)
-		}
+		visit(name, match.Text(value))
 	}
-	return values
 }

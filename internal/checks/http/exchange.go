@@ -105,7 +105,7 @@ func (p dialPlan) roundTrip(request *http.Request, conn net.Conn, version string
 
 func (p dialPlan) wrongVersion(spoken string) error {
 	if p.version == "" {
-		return verdict.Advise("the port speaks only HTTP/2", `Set http_version = "2".`)
+		return verdict.GiveUp("the port speaks only HTTP/2", `Set http_version = "2".`)
 	}
 	return &protocolError{verdict.Judge("HTTP version", false, p.version, spoken)}
 }

@@ -41,7 +41,7 @@ func TestHTTPVersions(t *testing.T) {
 		protocols.SetUnencryptedHTTP2(two)
 		return serveOn(t, lab.Workstation(t).Listen(0), &http.Server{TLSConfig: secure, Protocols: protocols,
 			Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				fmt.Fprint(w, r.Proto, " ", r.TLS != nil)
+				fmt.Fprint(w, r.Proto, " ", r.TLS != nil, r.PostFormValue("sent"))
 				if r.URL.Path == "/abort" {
 					aborted.Add(1)
 					_ = http.NewResponseController(w).Flush()
@@ -60,6 +60,8 @@ func TestHTTPVersions(t *testing.T) {
 	}
 	both := secure(true, true)
 	get(both, "", "HTTP/2.0 true").Holds()
+	post := lines(`method = "POST"`, `request_body = "sent=!"`, `body { equals = "HTTP/2.0 true!" }`)
+	checktest.Once(t, "http", at(both)+post+root.TLSBlock()).Holds()
 	get(both, "2", "HTTP/2.0 true").Holds()
 	get(both, "1.1", "HTTP/1.1 true").Holds()
 	get(secure(true, false), "", "HTTP/1.1 true").Holds()
@@ -68,6 +70,7 @@ func TestHTTPVersions(t *testing.T) {
 	get(secure(false, true), "1.1", "HTTP/1.1 true").DoesNotPass()
 	get(serve(nil, true, true), "", "HTTP/1.1 false").Holds()
 	get(serve(nil, false, true), "2", "HTTP/2.0 false").Holds()
+	get("http://"+serveCanned(t, "\x00\x00\x00\x04\x00\x00\x00\x00\x00"), "", "").CannotTell(`Set http_version = "2"`)
 	get("http://"+serveCanned(t, "HTTP/1.0 200 OK\r\n\r\n"), "1.1", "").Fails("want 1.1 got 1.0")
 	get(serve(&tls.Config{Certificates: certificates, ClientAuth: tls.RequireAnyClientCert}, true, true), "", "").DoesNotPass()
 

@@ -154,7 +154,7 @@ func (r *request) readBody(b *args.Block, captured *scope) {
 		body = secret
 	}
 	r.body, r.bodyFormat = body.Value, formatOf(r.header("Content-Type"), body.Value)
-	b.Conceal(bodyValues(r.body, r.bodyFormat)...)
+	b.Conceal(bodyValues(r.body, r.bodyFormat, r.secretBody)...)
 	if captured.hasSteps {
 		body.Check(r.bodyFormat.keepsValuesText)
 	}

@@ -45,6 +45,10 @@ func TestWhatAServerEchoesOfARequestIsMasked(t *testing.T) {
 			checktest.Once(t, "http", post+checktest.Setting(argument, body)).Fails("echo").Withholds("Zq", "Xw")
 		}
 	}
+	refuser := checktest.ServeHTTP(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "Zq&1 is wrong", http.StatusBadRequest) })
+	for _, body := range []string{`{"pin":"Zq&1"}`, "pin=Zq%261", "<a><pin>Zq&amp;1</pin></a>"} {
+		checktest.Once(t, "http", at(refuser.URL)+checktest.Setting("secret_request_body", body)).Fails("[secret] is wrong")
+	}
 	checktest.Once(t, "http", post+checktest.Setting("request_body", `{"note":"hello"}`)).Fails(`application/json {"note":"hello"}`)
 }
 
