@@ -67,7 +67,6 @@ func (s site) comesToSay(kind, config string, texts ...string) checktest.Outcome
 			said = said && strings.Contains(strings.Join(strings.Fields(outcome.Message()), " "), text)
 		}
 		if said || outcome.Passed() || time.Now().After(deadline) {
-			s.t.Log(outcome.Message())
 			return outcome.DoesNotPass(texts...)
 		}
 	}
@@ -112,11 +111,14 @@ func TestRealCluster(t *testing.T) {
 	for namespace, test := range map[string]func(site){
 		"login": testLogin, "rollout": testRollout, "crashing": testCrashing, "unschedulable": testUnschedulable, "sets": testSets,
 		"jobs": testJobs, "network": testNetwork, "builtin": testBuiltInKinds, "custom": testCustomResources, "absence": testAbsence,
-		"restricted": testRestrictedAccount, "forward": testPortForward, "follow": testPodsAreFollowed,
+		"restricted": testRestrictedAccount, "forward": testPortForward, "follow": testPodsAreFollowed, "shop": testHealthyRelease,
 	} {
 		all.Go(func() { run(namespace, test) })
 	}
 	all.Wait()
+	if *record {
+		run("record", recordCluster)
+	}
 	run("restart", testAPIServerRestart)
 }
 

@@ -13,6 +13,13 @@ func (s site) pods(lines ...string) string {
 	return fmt.Sprintf("\npods {\nnamespace = %q\n%s\n}\n", s.namespace, strings.Join(lines, "\n"))
 }
 
+func names(outcome checktest.Outcome) (names []string) {
+	for _, host := range outcome.Hosts {
+		names = append(names, host.Name)
+	}
+	return names
+}
+
 func testPortForward(s site) {
 	// Port 7000 accepts and stays silent, 7001 echoes, and 6379 is enough of a Redis.
 	s.apply(lab.Service("web", "ClusterIP"), deployment("web", `nc -ll -p 7000 -e sleep 1000 & nc -ll -p 7001 -e cat & `+
@@ -21,7 +28,7 @@ func testPortForward(s site) {
 	once := func(kind, config string) checktest.Outcome { return s.Once(s.t, kind, config+checktest.Unhurried) }
 	const page = "url = \"http://shop.example.test/\"\nbody { contains = [\"ready\"] }"
 	if outcome := s.Run(s.t, "http", page+service+patient).Holds(); len(outcome.Hosts) != 2 {
-		s.t.Errorf("examined %v", outcome.HostNames)
+		s.t.Errorf("examined %v", names(outcome))
 	}
 	once("http", `url = "http://shop.example.test/missing"`+service).Fails("2 of 2 hosts", "want 2xx got 404", "port-forward")
 	once("http", `url = "http://shop.example.test:8080/"`+service).DoesNotPass("the Service has no TCP port 8080, only [80]")
@@ -63,10 +70,10 @@ func testPodsAreFollowed(s site) {
 		return fmt.Sprintf("url = \"http://web/\"\nbody { contains = [%q] }", version) + s.pods(`service = "web"`, "min_count = 2") + patient
 	}
 	s.apply(release("one"), lab.Service("web", "ClusterIP"))
-	old := s.Run(s.t, "http", serves("one")).Holds().HostNames
+	old := names(s.Run(s.t, "http", serves("one")).Holds())
 	wait := s.Start(s.t.Context(), s.t, "http", serves("two"))
 	s.apply(release("two"))
-	if now := wait().Holds().HostNames; len(now) != 2 || slices.ContainsFunc(now, func(name string) bool { return slices.Contains(old, name) }) {
+	if now := names(wait().Holds()); len(now) != 2 || slices.ContainsFunc(now, func(name string) bool { return slices.Contains(old, name) }) {
 		s.t.Errorf("passed with the pods %v, after %v", now, old)
 	}
 	s.apply(pod("stuck", lab.ServeHTTP, "", "nodeSelector: {disk: none}"))

@@ -108,10 +108,15 @@ users: [{name: lab, user: %s}]
 
 // ClusterBlock returns a cluster block that holds the given lines, or else the administrator's token.
 func (c *Cluster) ClusterBlock(credentials ...string) string {
+	return ClusterBlock(c.URL, c.Authority, c.Token, credentials...)
+}
+
+// ClusterBlock returns the cluster block for any API server, with the given lines or else the token.
+func ClusterBlock(url string, authority *Authority, token string, credentials ...string) string {
 	if len(credentials) == 0 {
-		credentials = []string{fmt.Sprintf("token = %q", c.Token)}
+		credentials = []string{fmt.Sprintf("token = %q", token)}
 	}
-	return fmt.Sprintf("cluster {\nhost = %q\ncluster_ca_certificate = %q\n%s\n}\n", c.URL, c.Authority.PEM, strings.Join(credentials, "\n"))
+	return fmt.Sprintf("cluster {\nhost = %q\ncluster_ca_certificate = %q\n%s\n}\n", url, authority.PEM, strings.Join(credentials, "\n"))
 }
 
 func (c *Cluster) kubectl(args ...string) *exec.Cmd {
