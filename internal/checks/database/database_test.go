@@ -103,7 +103,7 @@ func (d databaseLab) testSQL(sleep, countSleepers, manyRows string) {
 		t.Errorf("%s rows are left", left)
 	}
 
-	d.query(sleep, `attempt_timeout = "1s"`).CannotTell("in time")
+	d.query(sleep, `attempt_timeout = "2s"`).CannotTell("in time")
 	lab.Eventually(t, "the server to end the query", func() bool { return d.Admin(countSleepers) == "0" })
 }
 
@@ -172,7 +172,7 @@ func TestMariaDB(t *testing.T) {
 
 func TestRedis(t *testing.T) {
 	t.Parallel()
-	d := startDatabase(t, (*lab.Machine).StartRedis, "--enable-debug-command", "yes", "--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024")
+	d := startDatabase(t, (*lab.Machine).StartRedis, "--enable-debug-command", "yes", "--key-load-delay", "200000", "--loading-process-events-interval-bytes", "1024")
 	d.Admin("SET 'a key' 1.10\nHSET hash a 1 b '<2>'\nRPUSH list x y\nSETRANGE big 17000000 x\nACL SETUSER reader on >pw ~* +get\nSELECT 3\nSET where three")
 	d.testLogins("WRONGPASS")
 	d.gives(`get "a\x20key"`+"\r\n", `[{"value":"1.10"}]`)
@@ -199,9 +199,10 @@ func TestRedis(t *testing.T) {
 	checktest.Once(t, "database", host+`attempt_timeout = "1s"`).DoesNotPass("set plaintext = true")
 	checktest.Once(t, "database", plain+fmt.Sprint("port = ", d.TLSPort)).CannotTell("remove plaintext = true")
 
-	d.Admin("FLUSHALL\nCONFIG SET rdbcompression no\nDEBUG POPULATE 100 key 1024\nSAVE")
+	d.Admin("FLUSHALL\nCONFIG SET rdbcompression no\nDEBUG POPULATE 1000 key 1024\nSAVE")
 	d.Restart()
 	d.query("INFO", "").Fails("LOADING")
+	d.Admin("CONFIG SET key-load-delay 0")
 	checktest.Run(t, "database", d.Arguments()+`timeout = "1m"`).Holds()
 }
 

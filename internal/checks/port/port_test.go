@@ -6,12 +6,15 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/port"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 func TestPortConversations(t *testing.T) {
@@ -31,13 +34,14 @@ func TestPortConversations(t *testing.T) {
 	talk(pong, ping+`response { equals = "+PONG PING" }`).Holds()
 	talk(pong, ping+`response { contains = ["PONG"] }`).Holds()
 	talk(pong, ping+`response { contains = ["+OK"] }`).Fails(`response want "+OK" got none`, "+PONG PING")
-	talk(pong, "attempt_timeout = \"300ms\"\n"+`response { not_contains = ["ERR"] }`).CannotTell("nothing was received")
+	const anywhere = "host = \"a:1\"\n"
+	checktest.OverPipes(t, port.Kind, anywhere+`response { not_contains = ["ERR"] }`, pong).Ends(verdict.CannotTell, "nothing was received")
 	talk(func(net.Conn) {}, `response { not_contains = ["ERR"] }`).Fails("sent nothing")
-	talk(func(conn net.Conn) {
+	checktest.OverPipes(t, port.Kind, anywhere+`response { equals = "ok" }`, func(conn net.Conn) {
 		fmt.Fprint(conn, "ok")
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(200 * time.Millisecond)
 		fmt.Fprint(conn, "ay, but ERR")
-	}, `response { matches = ["^ok$"] }`).Fails("okay, but ERR")
+	}).Ends(verdict.Fails, "okay, but ERR")
 	talk(func(conn net.Conn) {
 		for err := error(nil); err == nil; {
 			_, err = conn.Write(make([]byte, 1<<20))
@@ -212,10 +216,13 @@ func TestUnreachableNeverPassesForAFaultOnTheWay(t *testing.T) {
 
 func TestALineWithNoEndGetsAdvice(t *testing.T) {
 	t.Parallel()
-	silent := checktest.ServeRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
-	config := checktest.Setting("host", silent) + "\nattempt_timeout = \"1s\"\nresponse { contains = [\"PONG\"] }\n"
-	checktest.Once(t, "port", config+checktest.Setting("send", "PING")).CannotTell("Nothing is added to send")
-	checktest.Once(t, "port", config+checktest.Setting("send", "PING\r\n")).CannotTell().Withholds("Nothing is added")
+	for send, advised := range map[string]bool{"PING": true, "PING\r\n": false} {
+		config := "host = \"a:1\"\nresponse { contains = [\"PONG\"] }\n" + checktest.Setting("send", send)
+		attempt := checktest.OverPipes(t, port.Kind, config, checktest.Stall).Ends(verdict.CannotTell, "nothing was received")
+		if hint := attempt.Findings[0].Hint; strings.Contains(hint, "Nothing is added to send") != advised {
+			t.Errorf("%q got the hint %q", send, hint)
+		}
+	}
 }
 
 func TestAResponseThatMayHaveBeenCutOffIsNotJudgedWhole(t *testing.T) {

@@ -26,10 +26,16 @@ func NeedSilence(attemptTimeout args.Arg[time.Duration]) {
 
 // NewReachProbe returns a probe of whether one TCP port can be reached, for one run. Its pauses must be kept.
 func NewReachProbe(want bool) engine.Probe {
-	if want {
-		return connect
+	probe := connect
+	if !want {
+		probe = newUnreachableProbe()
 	}
-	return newUnreachableProbe()
+	var backoff pace.Backoff
+	return func(ctx context.Context, at engine.Site) verdict.Attempt {
+		attempt := probe(ctx, at)
+		backoff.Apply(&attempt, attempt.Findings[0].Reason == transport.ErrUnconfirmed.Error()) // The port may well have accepted.
+		return attempt
+	}
 }
 
 func connect(ctx context.Context, at engine.Site) verdict.Attempt {

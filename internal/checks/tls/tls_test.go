@@ -12,8 +12,10 @@ import (
 	"testing"
 	"time"
 
+	check "github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/tls"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
 func TestTLSAgainstNginx(t *testing.T) {
@@ -89,7 +91,7 @@ func TestTLSAgainstNginx(t *testing.T) {
 	ask("self-signed", "").Fails("a self-signed certificate")
 	ask("foreign", "").Fails(`one to "CN=Other,O=Other Org", which is not trusted`)
 	ask("forged", "").Fails("chain", "verification failure")
-	ask("leaf alone", "").Fails(`a missing intermediate: "CN=Issuing,O=Issuing Org"`, "fullchain.pem")
+	ask("leaf alone", "").Fails(`"CN=Issuing,O=Issuing Org"`, "a missing intermediate", "fullchain.pem")
 	ask("lapsed intermediate", "").Fails(`"CN=Lapsed,O=Lapsed Org": expired on`)
 	ask("brief intermediate", "min_days_valid = 5").Holds()
 	ask("brief intermediate", "min_days_valid = 30").Fails(`"CN=Brief,O=Brief Org": 5 days left`)
@@ -167,8 +169,8 @@ func TestTLSCountsOnlyARealRefusal(t *testing.T) {
 	ask(say(alert+"\x02\x32"), current, "").CannotTell("error decoding message")
 	ask(say("HTTP/1.1 400 Bad Request\r\n"), current, "").CannotTell("not a TLS handshake")
 	ask(func(conn net.Conn) { checktest.Flood(conn, "", alert+"\x01\x70") }, current, "").CannotTell("not a TLS handshake")
-	ask(checktest.Stall, current, `attempt_timeout = "2s"`).CannotTell("TLS 1.1 could not tell", "in time")
-	ask(checktest.Stall, checktest.Stall, `attempt_timeout = "300ms"`).CannotTell("in time")
+	ask(checktest.Stall, current, `attempt_timeout = "5s"`).CannotTell("TLS 1.1 could not tell", "in time")
+	checktest.OverPipes(t, check.Kind, `host = "app.test"`, checktest.Stall).Ends(verdict.CannotTell, "in time")
 }
 
 func TestTLSClientCertificates(t *testing.T) {

@@ -90,9 +90,8 @@ func untrustedChain(served []*x509.Certificate) verdict.Finding {
 		got = "a self-signed certificate, " + issuer
 		hint = "A proxy may serve such a stand-in until the real certificate is issued. To trust it, give it as ca_cert_pem in the tls block."
 	case top == leaf:
-		got = "a missing intermediate: " + issuer + " was not sent, and is not a trusted root"
-		hint = "Have the server send its full chain, such as fullchain.pem. " +
-			"If the issuer is itself a private root, give it as ca_cert_pem in the tls block."
+		got = "one from " + issuer + ", which is not a trusted root: a private authority, or a missing intermediate"
+		hint += " If the issuer is an intermediate, have the server send its full chain, such as fullchain.pem."
 	case !selfSigned:
 		hint += " If that issuer is one more intermediate, have the server send it too."
 	}
