@@ -67,6 +67,7 @@ func TestDNSDoesNotFishInAPoolOfResolvers(t *testing.T) {
 func TestDNSLooksPastTheHostsFileOfSystemdResolved(t *testing.T) {
 	t.Parallel()
 	bastion := lab.Workstation(t).Boot(lab.Debian13)
+	bastion.StopResolver()
 	upstream := bastion.NewMachine()
 	upstream.StartDnsmasq("--local=/test/", "--host-record=both.test,192.0.2.1")
 	bastion.WriteFile("/etc/systemd/resolved.conf.d/lab.conf", fmt.Sprintf("[Resolve]\nDNS=%s\n", upstream.IP), 0o644)

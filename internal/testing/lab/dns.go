@@ -74,3 +74,6 @@ func (m *Machine) UseResolver(server netip.Addr) {
 	}
 	writeFile(m.t, filepath.Join(filepath.Dir(m.hostsFile), "resolv.conf"), fmt.Sprintf("# The lab's.\nsearch test\nnameserver %s\n", server), 0o644)
 }
+
+// StopResolver ends the lab's own resolver on a machine other than the workstation, and so frees 127.0.0.53 for systemd-resolved.
+func (m *Machine) StopResolver() { m.stopResolver() }

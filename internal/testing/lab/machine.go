@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,6 +26,8 @@ type Machine struct {
 	hostsFile string
 	subnet    netip.Prefix
 	lastIP    netip.Addr
+
+	stopResolver func()
 }
 
 // serial numbers machines, accounts and firewall rules, so that parallel tests never share a name or a subnet.
@@ -78,7 +81,8 @@ func newNamespace(t testing.TB) *Machine {
 		stopResolver, err = startResolver()
 		return err
 	}))
-	t.Cleanup(stopResolver)
+	m.stopResolver = sync.OnceFunc(stopResolver)
+	t.Cleanup(m.stopResolver)
 	return m
 }
 
