@@ -9,6 +9,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/http"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/port"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
@@ -24,13 +25,12 @@ type connectBlock struct {
 func readConnectBlock(b *args.Block, _ control) connectBlock {
 	address := args.Parse(b.Text("host", "The name or IP address to connect to, or `host:port`. The checked host resolves a name.").Required(),
 		transport.ParseAddress)
-	port := b.Port("port", "The port, unless `host` gives one.")
-	if address.Given() && address.Value.Port == 0 && port.Absent() {
-		port.Reject("is required, unless host is given as host:port.")
+	number := b.Port("port", "The port, unless `host` gives one.")
+	if address.Given() && address.Value.Port == 0 && number.Absent() {
+		number.Reject("is required, unless host is given as host:port.")
 	}
-	reachable := b.Bool("reachable", "Whether the connection must succeed. With `false`, every address of `host` must refuse it, "+
-		"have no route, or stay silent for a whole attempt.").Default(true)
-	return connectBlock{address: address.Value.OrPort(port.Value), reachable: !isFalse(reachable)}
+	reachable := b.Bool("reachable", port.UnreachableDoc).Default(true)
+	return connectBlock{address: address.Value.OrPort(number.Value), reachable: !isFalse(reachable)}
 }
 
 func readHTTPBlock(b *args.Block, _ control) http.Check { return http.Read(b) }

@@ -97,7 +97,7 @@ func testSSHDSettings(s system) {
 	a := c.root
 	a.fails(sshdSetting("PermitEmptyPasswords", `equals = "no"`), "want no got yes")
 	a.fails(sshdSetting("AllowUsers", `equals = "Ann"; one_of = ["ann", "bob"]`), `want Ann got "Ann bob"`, "want ann or bob")
-	a.fails(sshdSetting("Ciphers", `one_of = ["aes256-ctr"]`), "also aes128-ctr")
+	a.fails(sshdSetting("Ciphers", `one_of = ["aes256-ctr"]; not_matches = ["^aes128"]`), "also aes128-ctr", "/^aes128/ got aes128-ctr")
 	a.fails(sshdSetting("DenyUsers", ``), "not set")
 	a.check(sshdSetting("SetEnv", `equals = "A=b"`)).Fails().Withholds("NeverToBeSeen")
 	a.cannotTell(sshdSetting("MaxAuthTries", `max = 4`), "Match block", "/etc/ssh/sshd_config:")

@@ -33,7 +33,7 @@ func readControl(b *args.Block, blockType string) control {
 	label := args.Parse(b.Word("label", "A name for this block in messages and reports, such as a control's id and title. "+
 		"Blocks with the same label are reported together."), oneLine)
 	ifPresent := b.Bool("if_present", "Skips this block on a host that is shown not to have the thing that it is about, such as the file or "+
-		"the service. A check does not pass if all of its blocks are skipped.").Default(false)
+		"the service. It has no effect on `system`, `listeners`, `connect`, `http` and `command`. A check does not pass if all its blocks are skipped.").Default(false)
 	waive := args.One(b, "waive", "Accepts a known failure. The block is still checked, but if it does not pass, "+
 		"that is a warning, and a skipped case in JUnit.", readWaiver)
 	return control{blockType: blockType, label: label.Value, ifPresent: ifPresent.Value, waiver: waive.Value}
@@ -73,14 +73,14 @@ func (c control) mark(attempt verdict.Attempt, now time.Time) verdict.Attempt {
 func (w *waiver) apply(attempt *verdict.Attempt, now time.Time) {
 	text, day := w.reason, w.lastDay.Format(time.DateOnly)
 	if !w.lastDay.IsZero() {
-		text += " (until " + day + ")"
+		text += ", until " + day
 	}
 	expired := !w.lastDay.IsZero() && !now.Before(w.lastDay.AddDate(0, 0, 1))
 	for i := range attempt.Findings {
 		switch finding := &attempt.Findings[i]; {
 		case !finding.Blocks():
 		case expired:
-			finding.Hint = strings.TrimSpace("Its waiver ran out after " + day + ". " + finding.Hint)
+			finding.Hint = strings.TrimSpace("The waiver ran out after " + day + " for " + cmp.Or(finding.Label, finding.Subject) + ". " + finding.Hint)
 		case attempt.Final && finding.Outcome == verdict.CannotTell:
 			// Such as a refused sudo password, after which other blocks are not run.
 		default:

@@ -51,6 +51,9 @@ func testFileTrees(s system) {
 	for _, pattern := range []string{"**/x", "closed/*", "closed/inner/x", "*/inner/x", "closed/*/x", "*/*/x"} {
 		a.cannotTell(files(pattern, "max_count = 0; if_present = true"), "permission denied")
 	}
+	s.shell(`mkdir -p /srv/named; mkdir -m 700 '/srv/named/x: Too many levels of symbolic links' '/srv/named/y: No such file or directory'`)
+	a.cannotTell(`files { paths = ["/srv/named/x*/**"]; max_count = 0 }`, "permission denied")
+	a.cannotTell(`files { paths = ["/srv/named/y*/**"]; max_count = 0 }`, "permission denied")
 	a.cannotTell(files("empty/*", `type = "file"; max_count = 0`), "permission denied")
 	a.cannotTell(files("odd/*", `content { not_contains = ["secret"] }`), "odd/unread content", "could not be opened")
 	a.cannotTell(files("odd/*", `any_content { contains = ["secret"] }`), "odd/unread")
@@ -62,6 +65,7 @@ func testTreeLimits(s system) {
 	c := s.copy()
 	c.shell(`mkdir -p /srv/large /root/h; cd /srv/large; for n in 1 2 3 4 5; do truncate -s 15M $n; done; touch /root/h/x`)
 	c.root.holds(`files { paths = ["~/h/*"]; content { equals = "" } }`, `files { paths = ["~/h/*"]; exclude = ["~/h/x"]; max_count = 0 }`)
+	c.root.cannotTell(`files { paths = ["/etc/*shadow"]; content { not_contains = ["x"] } }`, "password hashes")
 	c.root.cannotTell(`attempt_timeout = "2m"; files { paths = ["/srv/large/*"]; content { not_contains = ["x"] } }`, "cut short")
 	for _, tool := range []string{"find", "head", "stat"} {
 		const block = `files { paths = ["/bi*"]; type = "directory"; max_count = 0 }` // It is a link.

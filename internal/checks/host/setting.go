@@ -125,7 +125,8 @@ func readWantedSetting(b *args.Block) *wantedSetting {
 		oneOf.Reject("must not be an empty list. To leave it unset, use null.")
 	}
 	matches := args.ParseEach(b.Strings("matches", "RE2 patterns that must all match the value."), match.CompilePattern)
-	notMatches := args.ParseEach(b.Strings("not_matches", "RE2 patterns of which none may match the value."), match.CompilePattern)
+	notMatches := args.ParseEach(b.Strings("not_matches", "RE2 patterns of which none may match the value, or any one of a list of SSH algorithms."),
+		match.CompilePattern)
 	limits := readBounds(b, "number that the value may be. A value with a unit, such as `10M`, is not a number.")
 	needPresence(exists, equals, oneOf, matches, notMatches, limits.least, limits.most)
 	return &wantedSetting{exists.Value, equals, oneOf.Value, matches.Value, notMatches.Value, limits}
@@ -187,17 +188,24 @@ func (w *wantedSetting) judge(in judging, seen seenSetting) {
 			in.judge(len(misfits) == 0, wanted("one_of", strings.Join(w.oneOf, " or ")), got)
 		}
 	}
-	for i, pattern := range slices.Concat(w.matches, w.notMatches) {
-		source := "/" + strings.TrimPrefix(pattern.String(), "(?m)") + "/"
-		if i < len(w.matches) {
-			holds := !slices.ContainsFunc(seen.values, func(value string) bool { return !pattern.MatchString(value) })
-			in.judge(holds, wanted(fmt.Sprintf("matches[%d]", i), "a match of "+source), got)
+	source := func(pattern *regexp.Regexp) string { return "/" + strings.TrimPrefix(pattern.String(), "(?m)") + "/" }
+	for i, pattern := range w.matches {
+		holds := len(matching(pattern, seen.values)) == len(seen.values)
+		in.judge(holds, wanted(fmt.Sprintf("matches[%d]", i), "a match of "+source(pattern)), got)
+	}
+	for i, pattern := range w.notMatches {
+		want := wanted(fmt.Sprintf("not_matches[%d]", i), "no match of "+source(pattern))
+		if items := matching(pattern, strings.Split(whole, ",")); seen.commaList && len(items) > 0 {
+			in.judge(false, want, listed(items))
 		} else {
-			holds := !slices.ContainsFunc(seen.values, pattern.MatchString)
-			in.judge(holds, wanted(fmt.Sprintf("not_matches[%d]", i-len(w.matches)), "no match of "+source), got)
+			in.judge(len(matching(pattern, seen.values)) == 0, want, got)
 		}
 	}
 	w.bounds.judge(in, seen.values, got)
+}
+
+func matching(pattern *regexp.Regexp, texts []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !pattern.MatchString(text) })
 }
 
 func (w *wantedSetting) notAllowed(seen seenSetting) (misfits []string) {

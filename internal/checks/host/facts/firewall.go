@@ -178,10 +178,10 @@ func combineFilters(native []*firewallTable, saved savedTables, hook string) Fil
 //go:embed scripts/firewall.sh
 var firewallScript string
 
-// firewallFailure gives [ErrMissing] for a program that is not installed.
+// firewallFailure gives [ErrMissing] for a program that is not installed, or whose part of the kernel is not.
 func firewallFailure(output record, program string) error {
 	switch {
-	case output.status == statusNotFound:
+	case output.status == statusNotFound || output.status > 0 && strings.Contains(output.text, ": Protocol not supported"):
 		return ErrMissing
 	case output.status != 0 && (strings.Contains(output.text, "not permitted") || strings.Contains(output.text, "Permission denied")):
 		return verdict.Advise("only root can list the firewall", sudoHint)

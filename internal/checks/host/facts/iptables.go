@@ -36,6 +36,9 @@ var iptablesTopic = topic[savedTables]{
 		if first.status != 0 || strings.Contains(first.text, onNftables) {
 			saved.shared, err = parseSaved(first, program, r.group)
 		}
+		if errors.Is(err, ErrMissing) && saved.legacy != nil {
+			err = nil
+		}
 		return only(saved), err
 	},
 }

@@ -115,6 +115,11 @@ func findKnows(pattern string) bool {
 	return !strings.ContainsAny(pattern, "?[") && !strings.Contains(pattern, anyDepth)
 }
 
+var finerThanStar = lazyPattern(`(?s)\\.|\[(\\.|[^\]\\])*\]|\?`)
+
+// widened returns a part with * as its only wildcard, which every shell and find read alike.
+func widened(part string) string { return finerThanStar().ReplaceAllString(part, "*") }
+
 // search returns the arguments of the functions in tree.sh. They select at least what the
 // pattern does, less what they can of the exclusions.
 func (p Pattern) search(exclude []Pattern) (start, steps, tests string) {
@@ -132,20 +137,17 @@ func (p Pattern) search(exclude []Pattern) (start, steps, tests string) {
 	}
 	// A step is "=" and a name, or "?" and a pattern. The last is "=" alone if find is to look inside.
 	for _, part := range parts {
-		switch name, isLiteral := literal(part); {
-		case isLiteral:
+		if name, isLiteral := literal(part); isLiteral {
 			steps += "/=" + name
-		case findKnows(part) && !strings.Contains(part, `\`):
-			steps += "/?" + part
-		default:
-			steps += "/?*"
+		} else {
+			steps += "/?" + widened(part)
 		}
 	}
 	for _, excluded := range exclude {
 		tests += excluded.exclusion()
 	}
-	if findKnows(last) && last != "*" && last != "" {
-		tests += " -name " + shellescape.Quote(last)
+	if name := widened(last); strings.Trim(name, "*") != "" {
+		tests += " -name " + shellescape.Quote(name)
 	}
 	return start, steps, tests
 }

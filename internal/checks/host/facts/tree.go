@@ -100,6 +100,9 @@ type gap struct {
 	err  error
 }
 
+// linkLoop matches the words of glibc and of musl.
+var linkLoop = lazyPattern(`: (Too many levels of symbolic links|Symbolic link loop)( \(os error \d+\))?$`)
+
 var listingTopic = topic[listing]{
 	source: source{function: "list_tree", code: treeScript, arguments: treeArguments},
 	read: func(r reply) ([]answer[listing], error) {
@@ -110,7 +113,7 @@ var listingTopic = topic[listing]{
 		var found listing
 		for _, line := range complaints {
 			switch err := pathError(line); {
-			case errors.Is(err, ErrMissing) || strings.Contains(line, "Too many levels of symbolic links") || strings.HasSuffix(line, "link loop"):
+			case errors.Is(err, ErrMissing) || linkLoop().MatchString(line):
 			case strings.HasPrefix(line, "stat: ") && (strings.Contains(output, "\n//l") || strings.HasPrefix(output, "//l")):
 				found.linkDoubt = err // GNU find describes entries itself, and runs stat only on links.
 			default:
@@ -218,6 +221,9 @@ type Contents struct{ byPath map[string]string }
 
 // Of returns the text of an entry.
 func (c Contents) Of(entry Entry) (string, error) {
+	if slices.ContainsFunc(hashFiles, func(p Pattern) bool { return p.matches(entry.Path) }) {
+		return "", verdict.Advise("it is not read, since it may hold password hashes", "Leave it out with exclude.")
+	}
 	text, found := c.byPath[entry.Path]
 	if !found {
 		return "", verdict.Advise("it could not be opened", sudoHint)
@@ -225,9 +231,14 @@ func (c Contents) Of(entry Entry) (string, error) {
 	return withinLimit(text)
 }
 
+// hashFiles stay on the host, even if a wide pattern matches them.
+var hashFiles = []Pattern{
+	"/etc/shadow*", "/etc/gshadow*", "/etc/security/opasswd*", "/var/backups/shadow*", "/var/backups/gshadow*",
+}
+
 // TreeContents reads the regular files of [Query.Tree].
 func (q *Query) TreeContents(pattern Pattern, exclude []Pattern) Fact[Contents] {
-	return contentsTopic.ask(q, "", treeKey(pattern, exclude))
+	return contentsTopic.ask(q, "", treeKey(pattern, slices.Concat(exclude, hashFiles)))
 }
 
 var contentsTopic = topic[Contents]{

@@ -8,8 +8,10 @@ list_nftables() {
 list_iptables() {
 	if has "$1tables-nft-save"; then "$1tables-nft-save"; else "$1tables-save"; fi
 	end
-	! [ -e "/proc/net/$1_tables_names" ] || cat "/proc/net/$1_tables_names"
+	names=''
+	! [ -e "/proc/net/$1_tables_names" ] || { names=$(cat "/proc/net/$1_tables_names") && printf %s "$names"; }
 	end
+	[ "$names" ] || return
 	if has "$1tables-legacy-save"; then "$1tables-legacy-save"; else "$1tables-save"; fi
 	end
 }
