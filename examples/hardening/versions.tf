@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    validate = { source = "terraformprovidervalidate/validate" }
+  }
+}
