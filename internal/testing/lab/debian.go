@@ -57,6 +57,7 @@ func (m *Machine) Boot(system Image, sshdConfig ...string) *Debian {
 	t.Cleanup(func() { removeCgroup(cgroup) })
 	container := Workstation(t).Start("", "unshare", "--mount", "sh", "-ec", bootScript, "sh", cgroup, cgroupRoot(),
 		nspawn, "--boot", "--register=no", "--keep-unit", "--console=passive", "--resolv-conf=off", "--timezone=off",
+		"--capability=CAP_NET_ADMIN", // For the network namespace that is its own.
 		"--link-journal=no", "--machine="+d.namespace, "--directory="+d.Root, "--network-namespace-path="+d.namespacePath())
 	d.WaitForPort(d.Port)
 	d.initPID = processTree(t, container.process.Pid)[1]
