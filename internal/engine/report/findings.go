@@ -68,3 +68,35 @@ func describe(finding verdict.Finding) []string {
 	}
 	return []string{"want " + finding.Want, "got " + finding.Got}
 }
+
+// countLabels sums up an attempt that has several labels, or returns "".
+func countLabels(attempt verdict.Attempt) string {
+	var all, failed, excused int
+	var skipped []string
+	for _, test := range casesOf(attempt.Findings) {
+		if test.findings[0].Label == "" {
+			continue
+		}
+		all++
+		switch part := (verdict.Attempt{Findings: test.findings}); {
+		case examinedNothing(test.findings):
+			skipped = append(skipped, test.name)
+		case !part.Passed():
+			failed++
+		case len(waived(part)) > 0:
+			excused++
+		}
+	}
+	if all < 2 {
+		return ""
+	}
+	text := fmt.Sprintf("  Of %d labels: %d did not pass, %d waived, %d skipped", all, failed, excused, len(skipped))
+	if len(skipped) > 0 {
+		text += " (" + shorten(strings.Join(skipped, "; "), 4*maxCell) + ")"
+	}
+	return text
+}
+
+func examinedNothing(findings []verdict.Finding) bool {
+	return !slices.ContainsFunc(findings, func(f verdict.Finding) bool { return f.Outcome != verdict.Skipped })
+}

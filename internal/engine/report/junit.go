@@ -103,7 +103,7 @@ func (s *junitSuite) add(name string, findings []verdict.Finding, tolerated bool
 	test, attempt := junitCase{Label: s.Name, Name: name}, verdict.Attempt{Findings: findings}
 	blocking, excused := failures(attempt), waived(attempt)
 	switch {
-	case !slices.ContainsFunc(findings, func(f verdict.Finding) bool { return f.Outcome != verdict.Skipped }):
+	case examinedNothing(findings):
 		test.Skipped = &junitMessage{cmp.Or(findings[0].Reason, "it does not apply")}
 		s.Skipped++
 	case len(blocking) > 0 && tolerated:

@@ -35,13 +35,14 @@ func (r Run) Detail() string {
 	for _, group := range groups[:min(len(groups), maxGroups)] {
 		host := r.Hosts[group[0]]
 		sections = append(sections, "  "+r.heading(group), findingsTable(failures(host.Failure)))
-		if excused := waived(host.Failure); len(excused) > 0 {
-			sections = append(sections, "  These failed too, but are waived:", findingsTable(excused))
-		}
 		for _, output := range host.Failure.Outputs {
 			sections = append(sections, r.excerpt(output, group))
 		}
 		sections, hints = append(sections, r.timeline(host)), addHints(hints, host.Failure)
+		if excused := waived(host.Failure); len(excused) > 0 {
+			sections = append(sections, "  These failed too, but are waived:", findingsTable(excused))
+		}
+		sections = append(sections, countLabels(host.Failure))
 	}
 	if len(groups) > maxGroups {
 		sections = append(sections, "  "+r.heading(slices.Concat(groups[maxGroups:]...))+", failed in other ways")

@@ -114,11 +114,13 @@ func TestFindingsStandUnderTheirLabels(t *testing.T) {
       file /etc/shadow owner   want root     got app
     port 23                    want closed   got open
 
+    0s   1 attempt
+
   These failed too, but are waived:
 
 ` + waivedPart + `
 
-    0s   1 attempt`
+  Of 4 labels: 1 did not pass, 1 waived, 1 skipped (os-03)`
 	run := audited()
 	if got := run.Detail(); got != want || run.Waivers() != "" {
 		t.Errorf("want:\n%s\ngot:\n%s", want, got)
