@@ -63,7 +63,6 @@ func TestAUserWhoAppearsAfterAMinuteIsReached(t *testing.T) {
 	}
 	for _, s := range scenarios {
 		status, log := s.debian.Run("fail2ban-client", "status", "sshd"), s.debian.Run("journalctl", "-u", "ssh")
-		t.Log(status, log)
 		if !regexp.MustCompile(`Total banned:\s+0\n`).MatchString(status) || regexp.MustCompile(`penalty|drop connection`).MatchString(log) {
 			t.Errorf("%s\n%s", status, log)
 		}

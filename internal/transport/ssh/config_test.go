@@ -11,7 +11,10 @@ import (
 	cryptossh "golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/sshserver"
@@ -217,4 +220,32 @@ func TestFaultsOfAConfigurationEndTheCheck(t *testing.T) {
 	}
 	checktest.Once(t, "command", "host = \"web\"\ncommand = \"true\""+s.web.block("ssh")+s.outer.block("bastion", `user = "outer-user"`)).
 		CannotTell("the name does not resolve", `set config_file = "~/.ssh/config"`)
+}
+
+func TestSuitesAndInventoriesFollowTheConfiguration(t *testing.T) {
+	t.Parallel()
+	s := newConfiguredSite(t)
+	s.configure("Host Web1\n$web\nProxyJump outer,inner\nHostKeyAlias the-web\nUserKnownHostsFile \"$DIR/known by alias\"" + jumpHosts)
+	target := s.block("ssh") + "target {\nname = \"web\"\nhost = \"Web1\"\n}\n"
+	suite := func(lines string) {
+		t.Helper()
+		// The directory holds the keys, of which those that are used must stay behind.
+		checktest.Once(t, "suite", lines+checktest.Setting("directory", s.dir)+"\n"+target+
+			checktest.Setting("command", `ssh -F "$VALIDATE_SSH_CONFIG" web true; [ -e config ]; [ ! -e web-user.key ]`)).Holds()
+	}
+	if got := s.loginsBy(func() { suite("local = true\n") }); got != [3]int{1, 1, 1} {
+		t.Errorf("the logins were %v", got)
+	}
+	suite("local = true\nforward_agent = true\n")
+
+	read := func(b *args.Block) inventory.Config { return inventory.Read(b, connection.Defaults{}) }
+	config, _ := args.Read(checktest.Parse(t, args.Describe(read), strings.Replace(target, "ssh {", "ssh {\nlegacy_algorithms = true", 1)), read)
+	texts, err := config.Describe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.configure("") // The description stands alone.
+	if got := s.loginsBy(func() { lab.Workstation(t).Run("ssh", "-F", s.write("described", texts.SSHConfig), "web", "true") }); got != [3]int{1, 1, 1} {
+		t.Errorf("the logins were %v, with:\n%s", got, texts.SSHConfig)
+	}
 }
