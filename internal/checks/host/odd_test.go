@@ -28,7 +28,7 @@ func TestOddHosts(t *testing.T) {
 		lab.Debian13: append([]step{
 			{"cronie", func(s system) { testRealCron(s, "cronie", "crond") }},
 			{"cloud-init", testCloudInit}, {"interpreters", testInterpreters}, {"release", testRelease},
-		}, units...),
+		}, append(units, step{"uutils", testUutils})...),
 	} {
 		t.Run(image.Release, func(t *testing.T) {
 			t.Parallel()
@@ -226,6 +226,16 @@ time.sleep(1000)'`)
 		s.plain.fails(`port { number = `+port+`; loopback_only = false }`, "%lo")
 		s.plain.fails(`port { number = `+port+`; address = "0.0.0.0" }`, "%lo")
 	}
+}
+
+// testUutils is for Ubuntu, whose coreutils have been rewritten in Rust.
+func testUutils(s system) {
+	s.shell(`for tool in stat head cat id readlink sha256sum uname date; do ln -s /usr/lib/cargo/bin/coreutils/$tool /usr/local/bin; done`)
+	s.plain.holds(`command { command = "[ $(command -v stat) = /usr/local/bin/stat ]" }`)
+	testFiles(s)
+	testHostilePaths(s)
+	testAccessAgrees(s)
+	s.plain.holds(`process { name = "systemd" }`, `port { number = 22; address = "0.0.0.0" }`, `mount { path = "/"; max_used_percent = 100 }`)
 }
 
 func testRelease(s system) {

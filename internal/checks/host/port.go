@@ -14,7 +14,8 @@ import (
 
 func readPortBlock(b *args.Block, q *facts.Query) factBlock {
 	number := b.Port("number", "The port number.").Required()
-	listening := b.Bool("listening", "Whether a program must listen on the port. With `false`, none may.").Default(true)
+	listening := b.Bool("listening", "Whether a program must listen on the port. With `false`, none may, "+
+		"and if the check has seen a listener, it must stay gone for 15 seconds.").Default(true)
 	protocol := b.Choice("protocol", "The protocol. A UDP socket counts as listening unless it is connected to a peer.", "tcp", "udp").
 		Default("tcp")
 	address := args.Parse(b.Word("address", "The IP address that a listener must be bound to. For `0.0.0.0`, a listener on `::` that also "+

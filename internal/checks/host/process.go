@@ -16,7 +16,8 @@ type processBlock struct {
 	least, most int // most is args.NoLimit if there is no bound.
 	contain     []string
 	processes   facts.Fact[facts.Processes]
-	user        facts.Fact[facts.User] // Nil for any user.
+	user        facts.Fact[facts.User]      // Nil for any user.
+	restarting  facts.Fact[[]facts.Process] // Nil unless none may run.
 }
 
 var checkProcessName = nameRule(`[^/\x00][^\x00]*`,
@@ -25,7 +26,8 @@ var checkProcessName = nameRule(`[^/\x00][^\x00]*`,
 func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
 	name := b.Word("name", "The full name of the program or script, without its directory. For a process that sets its own title, "+
 		"such as `gunicorn: master`, use the first word.").Required().Check(checkProcessName)
-	running := b.Bool("running", "With `true`, at least one such process must run. With `false`, none may. "+
+	running := b.Bool("running", "With `true`, at least one such process must run. With `false`, none may, and if the check has "+
+		"seen one, it must stay gone for 15 seconds. "+
 		"A process that has been halted, as by SIGSTOP, makes the check fail either way.").Default(true)
 	user := b.Word("user", "Counts only the processes that run as this user, given by name or number.").Check(checkOwner)
 	least := b.Int("min_count", "The minimum number of matching processes. Defaults to 1.", 1, args.NoLimit)
@@ -41,6 +43,8 @@ func readProcessBlock(b *args.Block, q *facts.Query) factBlock {
 	p := processBlock{contain: contain.Value, processes: q.Processes(name.Value)}
 	if running.Value {
 		p.least, p.most = least.Or(1), most.Or(args.NoLimit)
+	} else {
+		p.restarting = q.Restarting(name.Value)
 	}
 	if uid, err := strconv.ParseInt(user.Value, 10, 64); err == nil {
 		p.user = func(*facts.Answers) (facts.User, error) { return facts.User{UID: uid}, nil }
@@ -59,6 +63,10 @@ var (
 func (p processBlock) judge(in judging) {
 	all, known := learn(in, p.processes)
 	if !known {
+		return
+	}
+	if len(all.Seen) == 0 && p.isAboutToStart(in.answers) {
+		in.advise(false, "none", "none at this moment, but systemd is about to start one", "Stop its service, which may be crashing again and again.")
 		return
 	}
 	if len(all.Seen) == 0 && len(all.Perhaps) == 0 && all.Doubt == nil {
@@ -98,12 +106,24 @@ func (p processBlock) judge(in judging) {
 	}
 }
 
+func (p processBlock) isAboutToStart(answers *facts.Answers) bool {
+	if p.restarting == nil {
+		return false
+	}
+	coming, _ := p.restarting(answers)
+	return slices.ContainsFunc(coming, p.hasArguments)
+}
+
+func (p processBlock) hasArguments(process facts.Process) bool {
+	return !slices.ContainsFunc(p.contain, func(text string) bool { return !strings.Contains(process.Arguments, text) })
+}
+
 // filter returns the processes that count, and why there may be more.
 func (p processBlock) filter(all []facts.Process, user facts.User) (matching []facts.Process, doubt error) {
 	for _, process := range all {
 		switch {
 		case p.user != nil && process.UID != user.UID:
-		case !slices.ContainsFunc(p.contain, func(text string) bool { return !strings.Contains(process.Arguments, text) }):
+		case p.hasArguments(process):
 			matching = append(matching, process)
 		case process.Partial:
 			doubt = errPartialArguments

@@ -53,7 +53,8 @@ func readServiceBlock(b *args.Block, q *facts.Query) factBlock {
 		}
 		return nil
 	})
-	running := b.Bool("running", "Whether the service must be running. With `false`, it must be stopped or not exist. While it is starting, "+
+	running := b.Bool("running", "Whether the service must be running. With `false`, it must be stopped or not exist, "+
+		"and if the check has seen it running, it must stay stopped for 15 seconds. While it is starting, "+
 		"stopping or waiting to restart, the check keeps waiting. After systemd has restarted it automatically, it must stay up for 10 seconds "+
 		"per restart, a minute at most. A unit that is `active (exited)`, or a timer that will never fire again, does not count as running; "+
 		"to accept one, set `SubState` in `properties` to `exited` or `elapsed`.").Default(true)
@@ -110,7 +111,7 @@ func (s serviceBlock) judgeRunning(in judging, service facts.Service) {
 	case service.Uptime < probation:
 		remembered[history](in).instances = nil // The probation makes up for the restart.
 		in.advise(false, "running for "+strconv.Itoa(int(probation.Seconds()))+"s since its last restart", "recently restarted by systemd",
-			"It may be crashing again and again. See what journalctl -u says of the unit.")
+			"A service that systemd has restarted may be crashing again and again. See its log with journalctl -u.")
 	case service.Instance != "":
 		judgeSameInstance(in, []string{service.Instance})
 	}

@@ -17,6 +17,7 @@ func testFlickering(s system) {
 	s.shell(`cp /usr/bin/perl /srv/crasher
 		systemd-run --unit crasher -p Restart=always -p RestartSec=1 -p StartLimitIntervalSec=0 \
 			/srv/crasher -MIO::Socket::INET -e '$s = IO::Socket::INET->new(Listen => 1, LocalPort => 7300, ReuseAddr => 1); sleep 2; exit 1'
+		cp /bin/false /srv/resting; systemd-run --unit resting -p Restart=always -p RestartSec=1h /srv/resting --now
 		systemd-run --unit once-crashed -p Restart=always sleep infinity; systemctl kill -s KILL once-crashed`)
 	s.plain.await(`command { command = "[ $(systemctl show --value -p NRestarts crasher) -gt 0 ]" }`)
 	var all sync.WaitGroup
@@ -25,6 +26,10 @@ func testFlickering(s system) {
 	} {
 		all.Go(func() { s.plain.retry(claim, `timeout = "9s"`).DoesNotPass() })
 	}
+	s.plain.fails(`process { name = "resting"; running = false }`, "systemd is about to start one")
+	s.plain.holds(`process { name = "resting"; args_contain = ["--later"]; running = false }`)
+	s.shell(`systemctl stop resting`)
+	s.plain.holds(`process { name = "resting"; running = false }`)
 	s.plain.await(`service { name = "once-crashed"; properties = { NRestarts = "1" } }`)
 	all.Wait()
 	s.shell(`systemctl stop crasher`)

@@ -63,6 +63,10 @@ type processTable struct {
 	doubt                  error
 }
 
+func newProcessTable() processTable {
+	return processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}, perhapsScripts: map[string][]Process{}}
+}
+
 var errHidden = verdict.Advise("other users' processes are hidden (hidepid)", sudoHint)
 
 //go:embed scripts/processes.sh
@@ -72,7 +76,7 @@ var processTopic = topic[processTable]{
 	source: source{function: "list_processes", code: processesScript},
 	read: func(r reply) ([]answer[processTable], error) {
 		all := map[int]*Process{}
-		table := processTable{byName: map[string][]Process{}, cutNames: map[string]bool{}, perhapsScripts: map[string][]Process{}}
+		table := newProcessTable()
 		for len(r.records) > 0 {
 			statuses, commands := r.next(), r.next()
 			if statuses.status < 0 || statuses.status > 2 {
