@@ -14,7 +14,8 @@ func testAccessAgrees(s system) {
 			chmod 70$mode dir$mode script$mode program$mode
 		done
 		script() { printf "$2" >$1; chmod 755 $1; }
-		script crlf '#!/bin/sh\r\n'; script crlf-env '#!/usr/bin/env sh\r\n'; script missing '#!/bin/none\n'; script missing-env '#!/usr/bin/env none\n'
+		script crlf '#!/bin/sh\r\n'; script crlf-env '#!/usr/bin/env sh\r\n'
+		script missing '#!/bin/none\n'; script missing-env '#!/usr/bin/env none\n'
 		script env '#! /usr/bin/env sh\n'; script env-option '#!/usr/bin/env true -e\n'; script env-split '#!/usr/bin/env -S sh -e\n'
 		script option '#!/bin/sh -e'; script barred '#!/srv/real/program4\n'; script bare 'true\n'; script windows 'MZ\0\0\1'
 		cp /bin/true foreign; printf '\026' | dd of=foreign bs=1 seek=18 conv=notrunc

@@ -32,7 +32,8 @@ func testAccounts(s system) {
 	)
 	a := c.root
 	a.fails(`user { name = "deploy"; uid = 1; gid = 1; groups = ["deploy-admins", "none"]; home = "/home/de"; shell = "/bin/sh" }`,
-		"uid want 1 got 3001", "gid want 1", "want deploy-admins got not a member", "want none got no such group", `got "/home/de ploy"`, `got "/bin/dash"`)
+		"uid want 1 got 3001", "gid want 1", "want deploy-admins got not a member", "want none got no such group", `got "/home/de ploy"`,
+		`got "/bin/dash"`)
 	a.fails(`user { name = "deplo" }`, "want present got absent")
 	a.fails(`user { name = "deploy"; exists = false }`)
 	a.fails(`group { name = "deployers"; gid = 300 }`, "want 300 got 3000")
@@ -77,14 +78,19 @@ func testCron(s system) {
 		`cron { entry = "0 2 * * * mine"; exists = false }`,
 		`cron { entry = "0 4 * * * system"; user = "root"; exists = false }`,
 	)
-	c.root.check(`cron { entry = "0 3 * * * roots # password"; exists = false }`).Fails("cron 1 want absent got a job of root").Withholds("password")
+	c.root.check(`cron { entry = "0 3 * * * roots # password"; exists = false }`).
+		Fails("cron 1 want absent got a job of root").Withholds("password")
 	c.root.fails(`cron { entry = "@daily root column" }`, "no column for the user")
 	c.root.fails(`cron { entry = "0 1 * * * commented" }`, "want present got absent")
-	for entry, reason := range map[string]string{"5 * * * dotted": "its name", "6 * * * unended": "no line end", "7 * * * writable": "others may write", "8 * * * windows": "CR"} {
+	for entry, reason := range map[string]string{
+		"5 * * * dotted": "its name", "6 * * * unended": "no line end",
+		"7 * * * writable": "others may write", "8 * * * windows": "CR",
+	} {
 		c.root.fails(`cron { entry = "0 `+entry+`" }`, reason)
 		c.root.fails(`cron { entry = "0 `+entry+`"; exists = false }`, reason)
 	}
-	c.plain.holds(`cron { entry = "@reboot early" }`, `cron { entry = "0 4 * * * system" }`, `cron { entry = "@daily none"; user = "plain"; exists = false }`)
+	c.plain.holds(`cron { entry = "@reboot early" }`, `cron { entry = "0 4 * * * system" }`,
+		`cron { entry = "@daily none"; user = "plain"; exists = false }`)
 	c.plain.cannotTell(`cron { entry = "0 3 * * * roots # password"; exists = false }`, "only root")
 	c.shell(`chmod 600 /etc/cron.d/good`)
 	c.plain.cannotTell(`cron { entry = "@daily none"; user = "plain"; exists = false }`, "/etc/cron.d/good")
@@ -122,7 +128,8 @@ func testDirectories(s system) {
 	c.shell(`chmod 700 /etc/sssd`)
 	c.plain.cannotTell(noUser, "sudo = true")
 	c.shell(`touch -d 2020-01-01 /etc/sssd; mkdir -p /run/systemd/system
-		printf '#!/bin/sh\necho ConditionResult=no; echo ConditionTimestampMonotonic=5120\n' >/usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl`)
+		printf '#!/bin/sh\necho ConditionResult=no; echo ConditionTimestampMonotonic=5120\n' >/usr/local/bin/systemctl
+		chmod +x /usr/local/bin/systemctl`)
 	c.plain.holds(noUser)
 	c.shell(`touch /etc/sssd/sssd.conf`)
 	c.plain.cannotTell(noUser, "sudo = true")
@@ -150,7 +157,8 @@ func testCronIgnores(s system) {
 		echo '0 1 * * * root fine' >fine
 		printf '0 2 * * * /usr/bin/no-user --password\n0 3 * * * root beside\n' >columnless; echo '@daily gone job' >gone
 		cd /var/spool/cron
-		echo '0 4 * * * appended' >>crontabs/root; echo '0 5 * * * misplaced' >plain; echo '0 6 * * * orphan' >crontabs/left; chmod 600 plain crontabs/left`)
+		echo '0 4 * * * appended' >>crontabs/root; echo '0 5 * * * misplaced' >plain; echo '0 6 * * * orphan' >crontabs/left
+		chmod 600 plain crontabs/left`)
 	for entry, reason := range map[string]string{
 		"0 2 * * * /usr/bin/no-user --password": "user", "0 3 * * * beside": "user", "@daily job": "user",
 		"0 4 * * * appended": "0600", "0 5 * * * misplaced": "directory", "0 6 * * * orphan": "user",

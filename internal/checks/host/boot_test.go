@@ -62,7 +62,10 @@ func testBootAgrees(s system) {
 func testOddUnits(s system) {
 	s.shell(`cd /etc/systemd/system
 		unit() { printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=%s\n' ${2:-multi-user.target} >$1.service; }
-		timer() { printf '[Timer]\nAccuracySec=1ms\n%b\n' "$2" >$1.timer; printf '[Service]\nType=oneshot\n%b\n' "${3:-ExecStart=/bin/true}" >$1.service; }
+		timer() {
+			printf '[Timer]\nAccuracySec=1ms\n%b\n' "$2" >$1.timer
+			printf '[Service]\nType=oneshot\n%b\n' "${3:-ExecStart=/bin/true}" >$1.service
+		}
 		unit sleeper sleep.target; unit fleeting; mv fleeting.service /run/systemd/system; unit linked; unit dropped; unit paused
 		unit 'odd\x2dparent'; printf '[Unit]\nWants=child.service\n' >>'odd\x2dparent.service'; unit child
 		timer past OnCalendar=2020-01-01; timer unprimed OnUnitActiveSec=1h; timer future OnCalendar=2099-01-01
@@ -71,10 +74,12 @@ func testOddUnits(s system) {
 		unit queued; printf '[Unit]\nAfter=busy.service\n' >>queued.service
 		systemctl enable sleeper fleeting dropped paused 'odd\x2dparent'; systemctl mask --runtime systemd-logind
 		systemctl start past.timer unprimed.timer future.timer busy.timer stuck.timer`)
-	s.plain.await(`service { name = "stuck"; properties = { SubState = "exited" } }`, `service { name = "busy.timer"; properties = { SubState = "running" } }`)
+	s.plain.await(`service { name = "stuck"; properties = { SubState = "exited" } }`,
+		`service { name = "busy.timer"; properties = { SubState = "running" } }`)
 	s.shell(`systemctl start --no-block queued`)
 	a := s.plain
-	a.holds(`service { name = "systemd-journald"; enabled = true }`, `service { name = "dbus"; enabled = true }`, `service { name = "future.timer" }`,
+	a.holds(`service { name = "systemd-journald"; enabled = true }`, `service { name = "dbus"; enabled = true }`,
+		`service { name = "future.timer" }`,
 		`service { name = "child"; running = false; enabled = true }`, `service { name = "past.timer"; properties = { SubState = "elapsed" } }`)
 	a.fails(`service { name = "past.timer" }`, "elapsed")
 	a.fails(`service { name = "unprimed.timer" }`, "elapsed")

@@ -74,7 +74,10 @@ func TestDebian(t *testing.T) {
 
 func newSystem(t *testing.T, d *lab.Debian, login lab.Login, directory string) system {
 	t.Helper()
-	return system{t, d, directory, newAuditor(t, login), newAuditor(t, login.As(lab.PlainUser)), newAuditor(t, login.As(lab.SudoUser), "sudo = true")}
+	return system{
+		t, d, directory, newAuditor(t, login), newAuditor(t, login.As(lab.PlainUser)),
+		newAuditor(t, login.As(lab.SudoUser), "sudo = true"),
+	}
 }
 
 // shell runs a script as root, under "sh -e", and returns its output.

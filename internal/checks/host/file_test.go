@@ -56,14 +56,16 @@ func testFiles(s system) {
 	}
 	a := s.root
 	a.check(`file { path = "/srv/f/conf"; type = "directory"; mode = "0644"; owner = "plai"; group = "root"; min_size = 23 }`).Fails(
-		"type want directory got file", "mode want 0644 got 0640", "owner want plai got plain", "group want root got adm", "size want at least 23 got 22")
+		"type want directory got file", "mode want 0644 got 0640", "owner want plai got plain", "group want root got adm",
+		"size want at least 23 got 22")
 	a.fails(`file { path = "/srv/f/conf"; max_size = 21; sha256 = "`+digest("")+`" }`, "want at most 21 got 22", "sha256 want e3b0")
 	a.fails(`file { path = "/srv/f/setuid"; mode = "755" }`, "want 0755 got 4755")
 	a.fails(`file { path = "/srv/f/setuid"; max_mode = "0777" }`, "mode want 0777 or stricter got 4755")
 	a.fails(`file { path = "/srv/f/conf"; max_mode = "0704" }`)
 	a.fails(`file { path = "/srv/f/orphan"; owner = "UNKNOWN" }`, "got 4242")
 	a.fails(`file { path = "/srv/f/conf"; exists = false }`, "want absent got present")
-	a.check(`file { path = "/srv/f/none"; mode = "0644"; content { not_contains = ["x"] } }`).Fails("want present got absent").Withholds("mode", "content")
+	a.check(`file { path = "/srv/f/none"; mode = "0644"; content { not_contains = ["x"] } }`).
+		Fails("want present got absent").Withholds("mode", "content")
 	a.fails(`file { path = "/srv/f/dangling"; if_present = true }`, "want present got a broken link")
 	a.fails(`file { path = "/srv/f/con*" }`, "use a files block")
 	a.fails(`file { path = "/srv/f/dangling"; exists = false }`, "want absent got present")
@@ -72,7 +74,8 @@ func testFiles(s system) {
 	a.fails(`file { path = "/srv/f/link"; link_target = "con" }`, `want "con" got "conf"`)
 	a.cannotTell(`file { path = "/srv/f/loop" }`, "symbolic links")
 	for _, path := range []string{"/srv/f/pipe", "/dev/zero", "/srv/f"} {
-		a.fails(`file { path = "`+path+`"; sha256 = "`+digest("")+`"; content { not_contains = ["x"] } }`, "sha256 is not a regular file", "content is not a regular file")
+		a.fails(`file { path = "`+path+`"; sha256 = "`+digest("")+`"; content { not_contains = ["x"] } }`, "sha256 is not a regular file",
+			"content is not a regular file")
 	}
 	a.check(`file { path = "/srv/f/conf"; content { equals = "wanted-text"; not_matches = ["hunter2$"] } }`,
 		`file { path = "/srv/f/json"; content { json { path = "$.a.b"; equals = "wanted-text" } } }`).
@@ -84,7 +87,8 @@ func testFiles(s system) {
 	a.check(`file { path = "/proc/self/mem"; content { equals = "" } }`, `file { path = "/srv/f/json"; content { contains = ["json"] } }`).
 		CannotTell("file /proc/self/mem content").Withholds("/srv/f/json")
 
-	s.plain.holds(`file { path = "~/note"; content { equals = "home" } }`, `file { path = "~"; owner = "plain" }`, `file { path = "/srv/f/private"; mode = "0600" }`)
+	s.plain.holds(`file { path = "~/note"; content { equals = "home" } }`, `file { path = "~"; owner = "plain" }`,
+		`file { path = "/srv/f/private"; mode = "0600" }`)
 	s.plain.cannotTell(`file { path = "/srv/f/private"; content { not_contains = ["classified"] } }`, "permission denied", "sudo = true")
 	s.plain.cannotTell(`file { path = "/srv/f/private"; sha256 = "`+digest("")+`" }`, "permission denied")
 	s.plain.cannotTell(`file { path = "/srv/f/closed/inside"; exists = false }`, "permission denied")
@@ -149,7 +153,8 @@ func testCertificates(s system) {
 		"chain": good.ChainPEM, "der": string(good.Raw), "with-key": good.KeyPEM + good.PEM, "key": good.KeyPEM,
 		"trusted": strings.Replace(good.ChainPEM, " CERTIFICATE", " TRUSTED CERTIFICATE", 2),
 		"expired": expired.ChainPEM,
-		"windows": "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(good.PEM), "\n", "\r\n"), "damaged": strings.Replace(good.ChainPEM, "\nMII", "\n!II", 1),
+		"windows": "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(good.PEM), "\n", "\r\n"),
+		"damaged": strings.Replace(good.ChainPEM, "\nMII", "\n!II", 1),
 	} {
 		fmt.Fprintf(&script, "echo %s | base64 -d >%s\n", base64.StdEncoding.EncodeToString([]byte(content)), name)
 	}
@@ -157,7 +162,8 @@ func testCertificates(s system) {
 	for _, name := range []string{"chain", "der", "with-key", "windows", "trusted"} {
 		s.root.holds(`certificate { path = "/srv/c/` + name + `"; min_days_valid = 89; dns_names = ["www.example.com"]; issuer = "Issuer" }`)
 	}
-	s.root.fails(`certificate { path = "/srv/c/chain"; min_days_valid = 100; dns_names = ["example.com"]; issuer = "Root" }`, "90 days left", "names want example.com", "issuer want")
+	s.root.fails(`certificate { path = "/srv/c/chain"; min_days_valid = 100; dns_names = ["example.com"]; issuer = "Root" }`,
+		"90 days left", "names want example.com", "issuer want")
 	s.root.fails(`certificate { path = "/srv/c/expired" }`, "expired on")
 	s.root.fails(`certificate { path = "/srv/c/damaged" }`, "damaged")
 	s.root.fails(`certificate { path = "/srv/c/none" }`, "does not exist")

@@ -18,8 +18,9 @@ func readMode(b *args.Block, name, doc string) args.Arg[int] {
 }
 
 func readMaxMode(b *args.Block) args.Arg[int] {
-	return readMode(b, "max_mode", "The most permissive mode that is allowed, in octal. No other bit may be set, and that includes setuid, setgid and sticky. "+
-		"For example, `\"0640\"` allows `0600` and `0440`, but not `0604`.")
+	return readMode(b, "max_mode",
+		"The most permissive mode that is allowed, in octal. No other bit may be set, and that includes setuid, setgid and sticky. "+
+			"For example, `\"0640\"` allows `0600` and `0440`, but not `0604`.")
 }
 
 // judgeMaxMode judges max_mode if it is asserted.

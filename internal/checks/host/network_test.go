@@ -110,7 +110,8 @@ func testBeside(s system) {
 		fmt.Sprintf(`connect { host = "%s"; reachable = false }`, behind.HostPort(82)),
 		`command { command = "id -un"; stdout { equals = "root" } }`,
 	)
-	s.plain.holds(`attempt_timeout = "3s"`, fmt.Sprintf(`connect { host = "%s"; reachable = false }`, behind.HostPort(81)), `user { name = "`+lab.PlainUser+`" }`)
+	s.plain.holds(`attempt_timeout = "3s"`, fmt.Sprintf(`connect { host = "%s"; reachable = false }`, behind.HostPort(81)),
+		`user { name = "`+lab.PlainUser+`" }`)
 
 	o := s.plain.check(
 		`file { path = "/none" }`,

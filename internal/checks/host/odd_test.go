@@ -23,11 +23,15 @@ func TestOddHosts(t *testing.T) {
 	for image, steps := range map[lab.Image][]step{
 		lab.Debian12: append([]step{
 			{"cron", func(s system) { testRealCron(s, "cron", "cron") }},
-			{"accounts", testOddAccounts}, {"independence", testBlocksAreIndependent}, {"coming and going", testComingAndGoing},
+			{"accounts", testOddAccounts},
+			{"independence", testBlocksAreIndependent},
+			{"coming and going", testComingAndGoing},
 		}, units[:2]...),
 		lab.Debian13: append([]step{
 			{"cronie", func(s system) { testRealCron(s, "cronie", "crond") }},
-			{"cloud-init", testCloudInit}, {"interpreters", testInterpreters}, {"release", testRelease},
+			{"cloud-init", testCloudInit},
+			{"interpreters", testInterpreters},
+			{"release", testRelease},
 		}, append(units, step{"uutils", testUutils})...),
 	} {
 		t.Run(image.Release, func(t *testing.T) {
@@ -152,7 +156,10 @@ func testBlocksAreIndependent(s system) {
 	add(`service { name = %q; running = false; enabled = false`,
 		"ssh", "sshd", "none", "-.mount", "a@b@c", "a.b", ":", `a\`, "x@y.timer", "default.target", "a..service", "fstrim")
 	add(`service { name = %q`, "fstrim.timer", "dbus", "sshd")
-	paths := []string{"/etc/passwd", "/etc/shadow", "/srv/shut/x", "/srv/broken", "/srv/circle", "/srv/fifo", "/srv/two\nlines", "/proc/self/mem", "/dev/null"}
+	paths := []string{
+		"/etc/passwd", "/etc/shadow", "/srv/shut/x", "/srv/broken", "/srv/circle", "/srv/fifo", "/srv/two\nlines",
+		"/proc/self/mem", "/dev/null",
+	}
 	add(`file { path = %q; content { not_contains = ["root"] }`, paths...)
 	add(`file { path = %q; readable_by = ["plain"]; executable_by = ["plain"]`, paths...)
 	add(`file { path = %q; exists = false`, paths...)

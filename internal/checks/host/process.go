@@ -66,7 +66,8 @@ func (p processBlock) judge(in judging) {
 		return
 	}
 	if len(all.Seen) == 0 && p.isAboutToStart(in.answers) {
-		in.advise(false, "none", "none at this moment, but systemd is about to start one", "Stop its service, which may be crashing again and again.")
+		in.advise(false, "none", "none at this moment, but systemd is about to start one",
+			"Stop its service, which may be crashing again and again.")
 		return
 	}
 	if len(all.Seen) == 0 && len(all.Perhaps) == 0 && all.Doubt == nil {

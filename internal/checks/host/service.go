@@ -118,7 +118,8 @@ func (s serviceBlock) judgeRunning(in judging, service facts.Service) {
 }
 
 // secretProperty matches those that hold variables, commands, credentials or input.
-var secretProperty = regexp.MustCompile(`^(Environment$|Exec(Condition|Start|Reload|Stop|Mount|Remount)|SetCredential|StandardInput(Data|Text)$|Options$|What$)`)
+var secretProperty = regexp.MustCompile(`^(Environment$|Exec(Condition|Start|Reload|Stop|Mount|Remount)|` +
+	`SetCredential|StandardInput(Data|Text)$|Options$|What$)`)
 
 func judgeUnitProperty(in judging, service facts.Service, key, want string) {
 	switch got, has := service.Properties[key]; {
@@ -127,7 +128,8 @@ func judgeUnitProperty(in judging, service facts.Service, key, want string) {
 	case service.Properties == nil:
 		in.told(errors.New("only systemd has properties"))
 	case !has:
-		in.advise(false, "a value", "no such property", "Write a property's name as systemctl show prints it: RestartSec, for one, is RestartUSec there.")
+		in.advise(false, "a value", "no such property",
+			"Write a property's name as systemctl show prints it: RestartSec, for one, is RestartUSec there.")
 	default:
 		in.equal(want, got, secretProperty.MatchString(key))
 	}

@@ -43,7 +43,8 @@ func testComingAndGoing(s system) {
 		systemd-run --unit restarted sleep infinity`)
 	s.root.await(`process { name = "brief" }`)
 	attempts := func(name, change string) string {
-		return `command { command = "cd /srv/flicker && echo >>` + name + `.log && n=$(wc -l <` + name + `.log) && ` + change + `" }; interval = "20ms"`
+		return `command { command = "cd /srv/flicker && echo >>` + name + `.log && n=$(wc -l <` + name + `.log) && ` +
+			change + `" }; interval = "20ms"`
 	}
 	wantAttempts := func(name, want string) {
 		s.t.Helper()
@@ -52,7 +53,8 @@ func testComingAndGoing(s system) {
 		}
 	}
 	// Gone at the 2nd attempt, back at the 3rd, and gone from the 4th.
-	s.root.retry(`file { path = "/srv/flicker/lock"; exists = false }`, afterwards, attempts("lock", `rm -f lock && ([ $n != 2 ] || touch lock)`)).Holds()
+	s.root.retry(`file { path = "/srv/flicker/lock"; exists = false }`, afterwards,
+		attempts("lock", `rm -f lock && ([ $n != 2 ] || touch lock)`)).Holds()
 	wantAttempts("lock", "6")
 	s.root.retry(`file { path = "/srv/flicker/conf"; content { not_contains = ["debug"] } }`, afterwards,
 		attempts("conf", `: >conf && ([ $n != 2 ] || echo debug >conf)`)).Holds()

@@ -69,7 +69,8 @@ func testBash(s system) {
 	c.shell(`ln -sf bash /bin/sh; rm /sbin/runuser; rm -rf /srv/h`)
 	testHostilePaths(c)
 	c.sudo.holds(
-		`package { name = "bash" }`, `user { name = "none"; exists = false }`, `port { number = 22 }`, `process { name = "cron" }`, `mount { path = "/proc" }`,
+		`package { name = "bash" }`, `user { name = "none"; exists = false }`, `port { number = 22 }`, `process { name = "cron" }`,
+		`mount { path = "/proc" }`,
 		`service { name = "nginx"; running = false }`, `cron { entry = "@daily none"; exists = false }`, `interface { name = "lo" }`,
 	)
 	c.plain.cannotTell(`file { path = "/etc/shadow"; content { not_contains = ["root"] } }`, "permission denied")

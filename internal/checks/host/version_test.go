@@ -21,21 +21,39 @@ func testVersionOrders(s system) {
 	}{
 		{
 			"dpkg", versions.Dpkg,
-			[][]string{{"0:", "0:", "1:"}, {"1", "01", "10"}, {"", ".0", ".9", ".10", "a", "+"}, {"", "~", "~~", "~rc1", "+dfsg", "-b", "A"}, {"-1", "-1~bpo", "-1+b1", "-10"}},
+			[][]string{
+				{"0:", "0:", "1:"},
+				{"1", "01", "10"},
+				{"", ".0", ".9", ".10", "a", "+"},
+				{"", "~", "~~", "~rc1", "+dfsg", "-b", "A"},
+				{"-1", "-1~bpo", "-1+b1", "-10"},
+			},
 			`while read a b; do
 				if dpkg --compare-versions $a lt $b; then echo -1; elif dpkg --compare-versions $a eq $b; then echo 0; else echo 1; fi
 			done </tmp/pairs`,
 		},
 		{
 			"rpm", versions.RPM,
-			[][]string{{"0:", "0:", "1:"}, {"1", "01", "10"}, {"", ".0", "_0", ".9", ".10", "a", ".a"}, {"", "~", "~rc1", "^", "^git1", "+", "A"}, {"-1", "-1.el9", "-1.el9_2", "-10"}},
+			[][]string{
+				{"0:", "0:", "1:"},
+				{"1", "01", "10"},
+				{"", ".0", "_0", ".9", ".10", "a", ".a"},
+				{"", "~", "~rc1", "^", "^git1", "+", "A"},
+				{"-1", "-1.el9", "-1.el9_2", "-10"},
+			},
 			`rpm -E '%{lua: for line in io.lines("/tmp/pairs") do
 				local a, b = line:match("(%S+) (%S+)"); a, b = rpm.ver(a), rpm.ver(b); print((a < b and -1 or a == b and 0 or 1) .. " ")
 			end}'`,
 		},
 		{
 			"pacman", versions.Pacman,
-			[][]string{{"0:", "0:", "1:"}, {"1", "01", "10"}, {"", ".0", "_0", "..0", ".10", "a", ".a"}, {"", "rc", "rc1", ".r1", "+", "+1", "A"}, {"-1", "-1.1", "-10"}},
+			[][]string{
+				{"0:", "0:", "1:"},
+				{"1", "01", "10"},
+				{"", ".0", "_0", "..0", ".10", "a", ".a"},
+				{"", "rc", "rc1", ".r1", "+", "+1", "A"},
+				{"-1", "-1.1", "-10"},
+			},
 			pacmanBuilder + `n=0
 			while read a b; do n=$((n + 1)); build p$n $a; echo "p$n<$b" >>less; echo "p$n=$b" >>same; done </tmp/pairs
 			pacman -U --noconfirm *.pkg.tar >/dev/null

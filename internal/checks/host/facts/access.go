@@ -34,10 +34,10 @@ func (q *Query) Executable(user, path string) Fact[State] {
 		}
 		header, err := findHeader(answers)
 		switch {
-		case err != nil && !errors.Is(err, ErrNotRegular):
-			return State{}, err
-		case err != nil:
+		case errors.Is(err, ErrNotRegular):
 			return stateOf(false, "not a regular file"), nil
+		case err != nil:
+			return State{}, err
 		case strings.HasPrefix(header, elfMagic):
 			native, err := findNative(answers)
 			return runsNatively(header, native), required("/proc/self/exe", err)
@@ -160,7 +160,10 @@ func readAccess(line string, mount Mount) (access, error) {
 
 // goByModes lists file systems that have no rules of their own, as those of the
 // kernel, of a network and of FUSE do.
-var goByModes = []string{"btrfs", "devtmpfs", "ext2", "ext3", "ext4", "f2fs", "jffs2", "overlay", "ramfs", "rootfs", "tmpfs", "ubifs", "vfat", "xfs", "zfs"}
+var goByModes = []string{
+	"btrfs", "devtmpfs", "ext2", "ext3", "ext4", "f2fs", "jffs2", "overlay", "ramfs", "rootfs", "tmpfs", "ubifs",
+	"vfat", "xfs", "zfs",
+}
 
 func permission(letter byte, mount Mount) State {
 	unknown := func(reason string) State {

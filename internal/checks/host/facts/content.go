@@ -125,7 +125,9 @@ var linkTopic = topic[string]{
 
 // readExamined reads what "examine" printed. split divides the output for all
 // paths into what would have been printed for each, and parse reads that.
-func readExamined(r reply, program string, split func(output string, paths []string) []string, parse func(string) (string, bool)) ([]answer[string], error) {
+func readExamined(r reply, program string, split func(output string, paths []string) []string,
+	parse func(string) (string, bool),
+) ([]answer[string], error) {
 	passed := r.next().text
 	if len(passed) != len(r.keys) || strings.Trim(passed, "yn") != "" {
 		return nil, errGarbled

@@ -107,7 +107,8 @@ func cronCase(name, daemon string, want ...string) replay {
 			"/etc/cron.d/bad", "644 0 1\n", "@daily root beside\n0 24 * * * root late\n", "",
 			"/etc/cron.d/mode", "755 0 1\n", "@daily root executable\n", "",
 			"/var/spool/cron/crontabs/old", "600 7 1\n", "@daily expired\n", "user old:x:7:7::/root:/bin/sh\n",
-		)}, want,
+		)},
+		want,
 	}
 }
 
@@ -131,7 +132,8 @@ func replays() []replay {
 		},
 		{
 			"OpenRC", services("up", "died"),
-			map[string][]record{"show_services": append(said("openrc", "", " * status: started\n", "", ""), record{" * status: crashed\n", 32}, record{"", 1})},
+			map[string][]record{"show_services": append(said("openrc", "", " * status: started\n", "", ""), record{" * status: crashed\n", 32},
+				record{"", 1})},
 			[]string{"yes: started; yes: enabled; 0 0", "no: crashed; no: disabled; 0 0"},
 		},
 		{
@@ -151,22 +153,31 @@ func replays() []replay {
 			map[string][]record{
 				"list_listeners": {recorded("proc-net-tcp")}, "list_socket_options": {recorded("ss-extended")}, "show_header": said("\x7fELF\x02\x01"),
 			},
-			[]string{"[0.0.0.0 true false <nil>][:: true false <nil>]", "[0.0.0.0%lo false false <nil>]", "[:: true true <nil>]", "[127.0.0.1 false false <nil>]", ""},
+			[]string{
+				"[0.0.0.0 true false <nil>][:: true false <nil>]", "[0.0.0.0%lo false false <nil>]", "[:: true true <nil>]",
+				"[127.0.0.1 false false <nil>]", "",
+			},
 		},
 		{
 			"ports", forEach(func(q *Query, port int) Fact[string] { return printed(q.Listening("tcp", port)) }, 7400, 7401, 740),
-			map[string][]record{"list_tcp_ports": {recorded("ss")}}, []string{"true", "true", "false"},
+			map[string][]record{"list_tcp_ports": {recorded("ss")}},
+			[]string{"true", "true", "false"},
 		},
 		{
 			"interfaces", forEach(func(q *Query, name string) Fact[string] {
 				return described(q.Interface(name), func(i Interface) string { return fmt.Sprint(stateText(i.Up), " ", i.MTU, i.Addresses) })
 			}, "lo", "uplink", "v1", "v"),
 			map[string][]record{"list_interfaces": {recorded("ip-link"), recorded("ip-addr")}},
-			[]string{"yes: up 65536 [127.0.0.1/8 ::1/128]", "neither: set up, but with no carrier 1500 [192.0.2.1/24]", "no: down 1500 []", "error: does not exist"},
+			[]string{
+				"yes: up 65536 [127.0.0.1/8 ::1/128]", "neither: set up, but with no carrier 1500 [192.0.2.1/24]", "no: down 1500 []",
+				"error: does not exist",
+			},
 		},
 		{
-			"routes", forEach(func(q *Query, prefix string) Fact[string] { return printed(q.Routes(netip.MustParsePrefix(prefix))) }, "0.0.0.0/0", "198.51.100.0/24"),
-			map[string][]record{"list_routes": {recorded("ip-route")}}, []string{"[{192.0.2.2 v0 true} {192.0.2.3 v0 true}]", "[]"},
+			"routes", forEach(func(q *Query, prefix string) Fact[string] { return printed(q.Routes(netip.MustParsePrefix(prefix))) }, "0.0.0.0/0",
+				"198.51.100.0/24"),
+			map[string][]record{"list_routes": {recorded("ip-route")}},
+			[]string{"[{192.0.2.2 v0 true} {192.0.2.3 v0 true}]", "[]"},
 		},
 		{
 			"mounts", forEach(func(q *Query, path string) Fact[string] {
@@ -180,7 +191,8 @@ func replays() []replay {
 		},
 		{
 			"dpkg", packages("", "adduser:arm64", "Bash", "bash:i386", "none"),
-			map[string][]record{"list_packages": {{text: "dpkg"}, {recorded("dpkg-query").text, 1}}}, []string{"[3.134]", "[5.2.15-2+b13]", "[]", "[]"},
+			map[string][]record{"list_packages": {{text: "dpkg"}, {recorded("dpkg-query").text, 1}}},
+			[]string{"[3.134]", "[5.2.15-2+b13]", "[]", "[]"},
 		},
 		{
 			"rpm", packages("rpm", "kernel", "tzdata.x86_64", "kernel:x86-64"),
@@ -194,7 +206,8 @@ func replays() []replay {
 		{"pip", packages("pip", "Wheel"), map[string][]record{"list_packages": {{text: "pip"}, recorded("pip")}}, []string{"[0.38.4]"}},
 		{"gem", packages("gem", "date"), map[string][]record{"list_packages": {{text: "gem"}, recorded("gem")}}, []string{"[3.2.2]"}},
 		{
-			"npm", packages("npm", "a", "b"), map[string][]record{"list_packages": said("npm", `{"dependencies": {"a": {"version": "1.0.0"}, "b": {}}}`)},
+			"npm", packages("npm", "a", "b"),
+			map[string][]record{"list_packages": said("npm", `{"dependencies": {"a": {"version": "1.0.0"}, "b": {}}}`)},
 			[]string{"[1.0.0]", "[]a directory with no version"},
 		},
 		{

@@ -56,15 +56,7 @@ func serviceName(key string) string {
 var servicesScript string
 
 var serviceTopic = topic[Service]{
-	source: source{function: "show_services", code: servicesScript + systemdScript + initScriptsScript, arguments: func(_ string, keys []string) []string {
-		properties, names := slices.Clone(unitProperties), make([]string, len(keys))
-		for i, key := range keys {
-			parts := strings.Split(key, ",")
-			names[i], properties = parts[0], append(properties, parts[1:]...)
-		}
-		slices.Sort(properties)
-		return append([]string{strings.Join(slices.Compact(properties), ","), strings.Join(earlyTargets, " ")}, names...)
-	}},
+	source: source{function: "show_services", code: servicesScript + systemdScript + initScriptsScript, arguments: serviceArguments},
 	read: func(r reply) ([]answer[Service], error) {
 		switch r.next().text {
 		case "systemd":
@@ -76,4 +68,15 @@ var serviceTopic = topic[Service]{
 		}
 		return nil, errGarbled
 	},
+}
+
+// serviceArguments gives all properties that are wanted, the targets not to look beyond, and the names.
+func serviceArguments(_ string, keys []string) []string {
+	properties, names := slices.Clone(unitProperties), make([]string, len(keys))
+	for i, key := range keys {
+		parts := strings.Split(key, ",")
+		names[i], properties = parts[0], append(properties, parts[1:]...)
+	}
+	slices.Sort(properties)
+	return append([]string{strings.Join(slices.Compact(properties), ","), strings.Join(earlyTargets, " ")}, names...)
 }

@@ -19,7 +19,10 @@ const (
 	BlockDevice FileType = "block_device"
 )
 
-var fileTypes = [16]FileType{0o01: "pipe", 0o02: "character_device", 0o04: "directory", 0o06: BlockDevice, 0o10: RegularFile, 0o12: Symlink, 0o14: "socket"}
+var fileTypes = [16]FileType{
+	0o01: "pipe", 0o02: "character_device", 0o04: "directory", 0o06: BlockDevice, 0o10: RegularFile,
+	0o12: Symlink, 0o14: "socket",
+}
 
 // FileInfo describes a file.
 type FileInfo struct {

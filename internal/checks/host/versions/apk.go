@@ -10,10 +10,14 @@ import (
 // go-apk-version is not used: it puts 6.0_pre1 after 6.0, and knows no commit hashes.
 
 // apkVersion is the grammar of apk-package(5).
-var apkVersion = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)*)([a-z]?)((?:_(?:alpha|beta|pre|rc|cvs|svn|git|hg|p)[0-9]*)*)(~[0-9a-f]+)?(?:-r([0-9]+))?$`)
+var apkVersion = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)*)([a-z]?)((?:_(?:alpha|beta|pre|rc|cvs|svn|git|hg|p)[0-9]*)*)` +
+	`(~[0-9a-f]+)?(?:-r([0-9]+))?$`)
 
 // apkKinds orders what may come next in a version: 1_rc < 1 < 1-r1 < 1_p < 1a < 1.0.
-var apkKinds = []string{"alpha", "beta", "pre", "rc", "end", "revision", "hash", "suffix number", "cvs", "svn", "git", "hg", "p", "letter", "later number", "first number"}
+var apkKinds = []string{
+	"alpha", "beta", "pre", "rc", "end", "revision", "hash", "suffix number", "cvs", "svn", "git", "hg", "p",
+	"letter", "later number", "first number",
+}
 
 type apkPart struct{ kind, text string }
 

@@ -26,7 +26,8 @@ func ParseConstraint(text string) (Constraint, error) {
 	for part := range strings.SplitSeq(text, ",") {
 		found := boundPattern.FindStringSubmatch(strings.TrimSpace(part))
 		if found == nil || strings.HasSuffix(strings.ToLower(found[2]), ".x") {
-			return Constraint{}, errors.New(`must be a version, or comparisons with =, !=, <, <=, > and >= such as ">= 1.22, < 2". There are no wildcards, ^ or ~>`)
+			return Constraint{}, errors.New(`must be a version, or comparisons with =, !=, <, <=, > and >= such as ">= 1.22, < 2". ` +
+				`There are no wildcards, ^ or ~>`)
 		}
 		version := found[2]
 		// Tags are written so, and a letter would sort before or after every number.
