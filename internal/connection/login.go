@@ -2,7 +2,6 @@ package connection
 
 import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/local"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
 )
 
@@ -19,15 +18,16 @@ type loginArguments struct {
 func readLoginArguments(b *args.Block) loginArguments {
 	return loginArguments{
 		hosts: readHosts(b, "The machine to log in to. Exactly one of `host`, `hosts` and `local = true` is required."),
-		local: b.Bool("local", "Runs on the machine that runs Terraform, which needs a POSIX shell.").Default(false),
-		ssh: args.One(b, "ssh", "How to log in to the checked hosts. What it leaves unset comes from the provider's `ssh` block. "+
-			"It does not affect bastions.", sshReader(inCheck)),
+		local: b.Bool("local", "Runs the check on the machine that runs Terraform, in place of a host.").Default(false),
+		ssh: args.One(b, "ssh", "How to log in to the checked hosts. Arguments that it leaves unset are taken from the provider's `ssh` block. "+
+			"It does not apply to bastions.", sshReader(inCheck)),
 	}
 }
 
 // ReadLoginTargets reads the hosts of a check that runs on them.
-func (r Reader) ReadLoginTargets() Targets {
-	given := readLoginArguments(r.Block)
+func (r Reader) ReadLoginTargets() Targets { return r.sshTargets(readLoginArguments(r.Block)) }
+
+func (r Reader) sshTargets(given loginArguments) Targets {
 	if given.local.Value {
 		args.Forbid("with local = true", given.ssh, r.ownBastions)
 		return localTargets(given)
@@ -49,9 +49,6 @@ func (r Reader) ReadOnwardTargets() (Targets, Onward) {
 
 func localTargets(given loginArguments) Targets {
 	args.Forbid("with local = true", given.hosts)
-	if local.ErrNoShell != nil {
-		given.local.RejectAtApply(local.ErrNoShell.Error() + ".")
-	}
 	return Targets{List: []Target{{Name: localName, Kind: Local}}, Known: true, Route: sshRoute{local: true}, LoggedIn: true}
 }
 

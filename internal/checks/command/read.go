@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -16,32 +17,53 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 )
 
+// The values of the argument shell.
+const (
+	posixShell = "sh"
+	powerShell = "powershell"
+)
+
 // Read reads a command, and what is wanted of it.
 func Read(b *args.Block) Check {
-	text := readText(b, "The command or script, which `/bin/sh -e` runs. A failure that it does not handle with `if`, `while` or `||` "+
-		"fails the check, also before `|` or `&&`, after `!` and inside `$(...)`. The guide to scripts has the rules.")
+	check, _ := readWithShell(b)
+	return check
+}
+
+func readWithShell(b *args.Block) (Check, args.Arg[string]) {
+	text := readText(b, "The command or script. By default `/bin/sh -e` runs it, and any failure that it does not handle with `if`, `while` or `||` "+
+		"fails the check, also before `|` or `&&`, after `!` and inside `$(...)`. The guide \"How scripts are judged\" has the rules.")
+	language := b.Choice("shell", "The language of `command`. `powershell` uses Windows PowerShell, or `pwsh` where that is missing. "+
+		"It has not yet run on Windows: see the guide \"Windows\".", posixShell, powerShell).Default(posixShell)
 	interpreter := args.ParseEach(b.Strings("interpreter", "Another program to run `command`, with its arguments, such as "+
 		"`[\"python3\", \"-c\"]` or `[\"bash\", \"-e\", \"-o\", \"pipefail\", \"-c\"]`. `command` is added as the last argument. "+
 		"It then runs exactly as written, and only its exit code and output are judged."), AsArgument)
 	dir := b.String("working_dir", "The directory to run in. Defaults to the user's home directory, or to Terraform's working directory with `local`.")
+	lowestCode, highestCode := 0, 255
+	if language.Value == powerShell || !language.Known() {
+		lowestCode, highestCode = math.MinInt32, math.MaxInt32
+	}
 	check := Check{
 		command: shell.Command{
 			Env:   ReadEnvironment(b),
 			Dir:   args.Parse(dir, AsArgument).Value,
 			Stdin: b.Text("stdin", "The text that the command reads on standard input. By default it is empty.").Value,
 		},
-		mayChooseShell: interpreter.Absent(),
-		exitCodes:      b.Ints("exit_codes", "The exit codes that pass.", 0, 255).Default([]int{0}).Value,
-		stdout:         args.One(b, "stdout", "Assertions on standard output.", match.Read).Value,
-		stderr:         args.One(b, "stderr", "Assertions on standard error.", match.Read).Value,
+		exitCodes: b.Ints("exit_codes", "The exit codes that pass.", lowestCode, highestCode).Default([]int{0}).Value,
+		stdout:    args.One(b, "stdout", "Assertions on standard output.", match.Read).Value,
+		stderr:    args.One(b, "stderr", "Assertions on standard error.", match.Read).Value,
 	}
-	if interpreter.Absent() {
-		check.script = parseScript(b, text)
-	} else if interpreter.Given() {
+	switch {
+	case !language.Known():
+	case language.Value == powerShell:
+		args.Forbid(`with shell = "powershell"`, interpreter)
+		check.language = powerShellScript{text: text.Value, outputIsJudged: !check.stdout.Empty()}
+	case interpreter.Absent():
+		check.language = posix{script: parseScript(b, text), mayChooseShell: true}
+	case interpreter.Given():
 		checkInterpreter(interpreter, text)
-		check.command.Argv = append(interpreter.Value, args.Parse(text, AsArgument).Value)
+		check.language = posix{argv: append(interpreter.Value, args.Parse(text, AsArgument).Value)}
 	}
-	return check
+	return check, language
 }
 
 // ReadScript reads the command argument, for [Script].

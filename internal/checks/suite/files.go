@@ -32,14 +32,15 @@ type suiteFiles struct {
 	exclude   []string
 	reports   reportPattern
 	reportDir func() (string, error)
-	logins    []ssh.Hop
+	logins    func() []ssh.Hop // Whose keys are never sent.
 }
 
-func readSuiteFiles(s engine.Config, reports reportPattern, logins []ssh.Hop) suiteFiles {
-	directory := s.Word("directory", fmt.Sprintf("The directory of tests on the machine that runs Terraform, of %d MiB at most. A change to its files runs the check again. "+
-		"Links must stay inside it. The check's own private keys are left out, and so are `%s`.", bundle.MaxBytes>>20, strings.Join(neverSent, "`, `"))).Required()
-	exclude := args.ParseEach(s.List("exclude", "Further files and directories to leave out, as patterns with `*`, `?` and `**`. "+
-		"As in `.gitignore`, one that has a `/` before its end starts from `directory`, and any other matches at every depth. By default there are none."), parseExclusion)
+func readSuiteFiles(s engine.Config, reports reportPattern, logins func() []ssh.Hop) suiteFiles {
+	directory := s.Word("directory", fmt.Sprintf("The directory of tests on the machine that runs Terraform, of %d MiB at most. "+
+		"When its files change, the check runs again. Symbolic links must point inside it. "+
+		"The private keys that the check logs in with are never sent, and neither are `%s`.", bundle.MaxBytes>>20, strings.Join(neverSent, "`, `"))).Required()
+	exclude := args.ParseEach(s.List("exclude", "More files and directories to leave out, as patterns with `*`, `?` and `**`. "+
+		"They work as in `.gitignore`: `*.log` matches at any depth, and `spec/fixtures` only directly under `directory`."), parseExclusion)
 	return suiteFiles{
 		known: directory.Given() && exclude.Known(), directory: directory.Value, exclude: exclude.Value,
 		reports: reports, reportDir: s.Defaults.ReportDir, logins: logins,
@@ -84,7 +85,7 @@ func (f suiteFiles) list() (*bundle.Bundle, error) {
 		return nil, fmt.Errorf("cannot be found: %w", err)
 	}
 	var keys []string
-	for _, login := range f.logins {
+	for _, login := range f.logins() {
 		keys = append(keys, login.Credentials.PrivateKeys()...)
 	}
 	reportDir, _ := f.reportDir()

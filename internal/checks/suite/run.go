@@ -20,6 +20,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/suite/staging"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/connection"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/inventory"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
@@ -127,7 +128,7 @@ func (s *hostRun) current(ctx context.Context, machine transport.Machine, files 
 	}
 	view := &targetView{run: s.run, suite: s.suite, host: s.host}
 	options := staging.Options{Sudo: s.suite.sudo, Parent: s.suite.environment["TMPDIR"], Archive: func(w io.Writer, dir string) error {
-		descriptions, err := view.describe(dir)
+		descriptions, err := view.describe(context.WithoutCancel(ctx), dir) // The upload outlasts an attempt.
 		if err != nil {
 			return verdict.GiveUp(err.Error(), "")
 		}
@@ -203,7 +204,16 @@ func (s *hostRun) execute(ctx context.Context, machine transport.Machine, dir st
 }
 
 func (s *hostRun) forwardKeys(ctx context.Context, machine transport.Machine) (ssh.Forwarded, error) {
-	keys, err := s.run.Pool.NewAgent(ctx, s.suite.onward.From(s.host).Hops()...)
+	onward := s.suite.onward.From(s.host)
+	logins := onward.Hops()
+	if len(s.suite.targets) > 0 {
+		toHost, err := s.run.Resolver.Resolve(ctx, s.suite.onward.To(s.host))
+		if err != nil {
+			return ssh.Forwarded{}, err
+		}
+		logins = inventory.Logins(ctx, &s.run.Resolver, toHost, inventory.Routed(onward, s.suite.targets))
+	}
+	keys, err := s.run.Pool.NewAgent(ctx, logins...)
 	if err != nil {
 		return ssh.Forwarded{}, err
 	}

@@ -44,9 +44,16 @@ type knownHost struct {
 }
 
 // describe returns, by name, the files that describe the targets from a directory.
-func (v *targetView) describe(dir string) (map[string]string, error) {
+func (v *targetView) describe(ctx context.Context, dir string) (map[string]string, error) {
 	v.pinned, v.firstUse = map[string]knownHost{}, map[string]knownHost{}
-	toHost := v.suite.onward.To(v.host)
+	toHost, err := v.run.Resolver.Resolve(ctx, v.suite.onward.To(v.host))
+	if err != nil {
+		return nil, err
+	}
+	targets, err := inventory.Resolved(ctx, &v.run.Resolver, toHost, inventory.Routed(v.suite.onward.From(v.host), v.suite.targets))
+	if err != nil {
+		return nil, err
+	}
 	place := inventory.Place{Unattended: true, Trust: func(rest ssh.Route) (inventory.Trust, error) {
 		known, err := v.trust(slices.Concat(toHost, rest))
 		return inventory.Trust{Known: known, File: path.Join(dir, knownHostsName)}, err
@@ -57,7 +64,7 @@ func (v *targetView) describe(dir string) (map[string]string, error) {
 	if controlDirPath.MatchString(dir) {
 		place.ControlDir = dir
 	}
-	texts, err := inventory.Describe(inventory.Routed(v.suite.onward.From(v.host), v.suite.targets), place)
+	texts, err := inventory.Describe(targets, place)
 	return map[string]string{sshConfigName: texts.SSHConfig, ansibleName: texts.Ansible, knownHostsName: texts.KnownHosts}, err
 }
 

@@ -59,9 +59,6 @@ func (network) LacksRoute(context.Context, transport.Address) bool { return fals
 func (network) Ping(context.Context) error { return nil }
 
 func (machine) Start(_ context.Context, commandLine string) (transport.Session, error) {
-	if ErrNoShell != nil {
-		return transport.Session{}, ErrNoShell
-	}
 	child, err := StartProcess(commandLine)
 	if err != nil {
 		return transport.Session{}, err

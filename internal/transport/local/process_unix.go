@@ -8,9 +8,6 @@ import (
 	"syscall"
 )
 
-// ErrNoShell says why commands cannot run on this machine. It is nil where they can.
-var ErrNoShell error
-
 func shellCommand(commandLine string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-c", commandLine)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

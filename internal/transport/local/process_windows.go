@@ -1,15 +1,11 @@
 package local
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"strconv"
 	"syscall"
 )
-
-// ErrNoShell says why commands cannot run on this machine. It is nil where they can.
-var ErrNoShell = errors.New("needs a POSIX shell, which Windows lacks. Run Terraform in WSL, or check a host over SSH")
 
 func shellCommand(commandLine string) *exec.Cmd {
 	cmd := exec.Command("cmd.exe")

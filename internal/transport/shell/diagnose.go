@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,11 +20,27 @@ func (r *run) notStarted(what string) error {
 			return err
 		}
 	}
-	said := strings.TrimSpace(r.loginErr.Text() + r.loginOut.Text())
-	if said != "" {
-		what += "; the host said " + verdict.Quote(said[:min(len(said), maxLoginText)])
+	return r.diagnose(what, strings.TrimSpace(r.loginErr.Text()+r.loginOut.Text()))
+}
+
+func withHostsWords(what, said string) string {
+	if said == "" {
+		return what
 	}
-	return verdict.Advise(what, "The account must be able to run /bin/sh. A forced command (command= in authorized_keys, or ForceCommand) or a nologin shell prevents that.")
+	return what + "; the host said " + verdict.Quote(said[:min(len(said), maxLoginText)])
+}
+
+// lacksExec matches how cmd.exe and PowerShell, in any language, name the first word of our command line as unknown.
+var lacksExec = regexp.MustCompile(`^exec ?:|['"]exec( /bin/sh -s| sudo .*)?['"]`)
+
+func diagnosePOSIX(what, said string) error {
+	if lacksExec.MatchString(said) {
+		return verdict.GiveUp("this is Windows, which has no /bin/sh",
+			`On Windows, use validate_command or command blocks, with shell = "powershell". `+
+				"The other blocks of validate_host are Linux-only, and validate_suite needs a POSIX shell.")
+	}
+	return verdict.Advise(withHostsWords(what, said),
+		"The account must be able to run /bin/sh. A forced command (command= in authorized_keys, or ForceCommand) or a nologin shell prevents that.")
 }
 
 // sudoFailure returns nil if stderr holds no word from or about sudo.
@@ -31,7 +48,8 @@ func sudoFailure(stderr string) error {
 	has := func(text string) bool { return strings.Contains(stderr, text) }
 	switch {
 	case has("must have a tty"):
-		return verdict.GiveUp("sudo requires a terminal (requiretty)", "Add \"Defaults:USER !requiretty\" to the host's sudoers, or log in as a user who needs no sudo.")
+		return verdict.GiveUp("sudo requires a terminal (requiretty)",
+			"Add \"Defaults:USER !requiretty\" to the host's sudoers, or log in as a user who needs no sudo.")
 	case has("password is required"), has("authentication is required"):
 		return verdict.GiveUp("sudo needs a password", "Set sudo_password, or give the user a NOPASSWD rule in sudoers.")
 	case has("not in the sudoers"), has("not allowed to"), has("may not run sudo"),

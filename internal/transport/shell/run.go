@@ -1,5 +1,5 @@
-// Package shell runs a command through a POSIX shell, the same way on this
-// machine and over SSH.
+// Package shell runs a command through a POSIX shell or PowerShell, the same way
+// on this machine, over SSH and over WinRM.
 //
 // The shell reads a script on standard input, so no secret is on a command line
 // and nothing is written to disk. The script frames the command's output with a
@@ -62,14 +62,17 @@ func Run(ctx context.Context, on transport.Executor, sudo Sudo, command Command)
 	if err != nil {
 		return 0, err
 	}
-	defer session.Close()
+	r := &run{command: command, sudo: sudo, script: script(command, sudo, m), diagnose: diagnosePOSIX}
+	return r.in(ctx, on, session, m)
+}
 
-	r := &run{
-		command: command, sudo: sudo, script: script(command, sudo, m), stdin: session.Stdin, endInput: session.EndInput,
-		stdout: newStream(session.Stdout, m), stderr: newStream(session.Stderr, m),
-		loginOut: Capture{Limit: 4 << 10}, loginErr: Capture{Limit: 4 << 10},
-		started: make(chan struct{}),
-	}
+// in holds the conversation, and closes the session.
+func (r *run) in(ctx context.Context, on transport.Pinger, session transport.Session, m marker) (int, error) {
+	defer session.Close()
+	r.stdin, r.endInput = session.Stdin, session.EndInput
+	r.stdout, r.stderr = newStream(session.Stdout, m), newStream(session.Stderr, m)
+	r.loginOut.Limit, r.loginErr.Limit = 4<<10, 4<<10
+	r.started = make(chan struct{})
 	defer r.valve.shut()
 	status, err := r.wait(ctx)
 	if errors.Is(err, ErrUnfinished) {
@@ -86,6 +89,7 @@ type run struct {
 	command        Command
 	sudo           Sudo
 	script         string
+	diagnose       func(what, said string) error // Explains why the command never began.
 	stdin          io.Writer
 	endInput       func() error
 	stdout, stderr *stream
@@ -99,7 +103,10 @@ type run struct {
 func (r *run) wait(ctx context.Context) (int, error) {
 	done := make(chan error, 2)
 	go func() { done <- r.readStdout() }()
-	go func() { done <- r.readStderr() }()
+	go func() {
+		done <- r.readStderr()
+		_, _ = r.stderr.reader.WriteTo(io.Discard) // What a job goes on writing must not hold up the status.
+	}()
 	if r.sudo.Password == "" {
 		go r.send(r.script)
 	}

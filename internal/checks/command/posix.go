@@ -1,16 +1,36 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks/command/shellscript"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
-	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
+
+// posix runs a script with /bin/sh, or a text with an interpreter.
+type posix struct {
+	script         *shellscript.Script
+	argv           []string // In place of script.
+	mayChooseShell bool     // interpreter is offered, and not set.
+}
+
+func (p posix) run(ctx context.Context, on transport.Executor, sudo shell.Sudo, command shell.Command) ending {
+	log := new(shellscript.Log)
+	if command.Argv = p.argv; p.script != nil {
+		command, log = p.script.Watch(command)
+	}
+	status, err := shell.Run(ctx, on, sudo, command)
+	return ending{
+		status: status, err: err, place: log.Place(), failures: log.Failures(), connected: log.Connected, dials: p.script != nil && p.script.Dials,
+		explain: func(stderr string) (string, bool) {
+			return p.hint(status, stderr, sudo), p.cannotBeRun(ctx, on, command.Argv, stderr)
+		},
+	}
+}
 
 const bashOnlyWords = `(\[\[|source|declare|shopt): not found|[Ii]llegal option -o pipefail|[Bb]ad substitution`
 
@@ -22,11 +42,11 @@ var (
 )
 
 // cannotBeRun reports whether the shell gave up on the script itself, which no retry can mend.
-func (c Check) cannotBeRun(ctx context.Context, machine transport.Executor, argv []string, status int, stderr string) bool {
-	if _, isShell := shellOptions(argv[:len(argv)-1]); !isShell || status == 0 {
+func (p posix) cannotBeRun(ctx context.Context, machine transport.Executor, argv []string, stderr string) bool {
+	if _, isShell := shellOptions(argv[:len(argv)-1]); !isShell {
 		return false
 	}
-	if c.script != nil && lacksFeature.MatchString(stderr) {
+	if p.script != nil && lacksFeature.MatchString(stderr) {
 		return true
 	}
 	if !strings.Contains(strings.ToLower(stderr), "syntax error") && !strings.Contains(stderr, "unexpected EOF") {
@@ -38,20 +58,10 @@ func (c Check) cannotBeRun(ctx context.Context, machine transport.Executor, argv
 	return err == nil && status != 0 && said.Text() != "" && strings.Contains(stderr, said.Text())
 }
 
-// refusedLogin is how ssh, curl, and the clients of PostgreSQL, MySQL and Redis say that credentials were refused.
-var refusedLogin = regexp.MustCompile(`Permission denied \((publickey|password|gssapi|keyboard)|Net::SSH::AuthenticationFailed|` +
-	`returned error: 401|password authentication failed|Access denied for user|WRONGPASS`)
-
-// showsRefusedLogin reports whether quick retries could lock an account, or get the host banned.
-func showsRefusedLogin(output verdict.Output) bool {
-	text := cmp.Or(output.Tail, output.Text)
-	return refusedLogin.MatchString(text[max(0, len(text)-64<<10):])
-}
-
 // hint advises on a command that works when its author types it, but not here.
-func (c Check) hint(status int, stderr string, sudo shell.Sudo) string {
+func (p posix) hint(status int, stderr string, sudo shell.Sudo) string {
 	switch {
-	case c.mayChooseShell && bashOnly.MatchString(stderr):
+	case p.mayChooseShell && bashOnly.MatchString(stderr):
 		return `The command is run by /bin/sh. For bash, set interpreter = ["bash", "-e", "-o", "pipefail", "-c"].`
 	case status == shell.NotFound:
 		return "A program was not found. No login profile is read, so PATH may be shorter than in a terminal: " +
