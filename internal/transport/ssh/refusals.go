@@ -29,8 +29,7 @@ const (
 	lastCall = 10 * time.Second
 )
 
-// schedule says, by the number of refusals, how long after the first of them the next connection is made. It is
-// spread over the default timeout.
+// schedule says, by the number of refusals, how long after the first of them the next connection is made.
 var schedule = [maxRefusals + 1]time.Duration{1: 20 * time.Second, 2: 80 * time.Second, 3: 285 * time.Second, 4: forgetAfter}
 
 var errHeldBack = verdict.Advise("the login had to wait, since the server has just refused others",
@@ -95,7 +94,9 @@ func (r *refusals) turn(who account, deadline time.Time) (time.Time, error) {
 	}
 	// With no retry at all, four accounts that begin together would never be let in.
 	if !deadline.IsZero() && (r.count < maxRefusals || !r.retried) {
-		if call := deadline.Add(-min(lastCall, deadline.Sub(r.first)/4)); call.Before(due) && call.After(r.last) {
+		call := deadline.Add(-min(lastCall, deadline.Sub(r.first)/4))
+		isFinal := r.count == maxRefusals-1 && call.Before(r.first.Add(forgetAfter)) // It is kept for the end.
+		if call.After(r.last) && (call.Before(due) || isFinal) {
 			due = call
 		}
 	}

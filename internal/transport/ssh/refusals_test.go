@@ -60,6 +60,7 @@ func TestLateCredentialsAreFoundWithoutABan(t *testing.T) {
 		{1, false, 60 * s, 73 * s, 300 * s},
 		{1, false, 150 * s, 173 * s, 300 * s},
 		{1, false, 280 * s, 290 * s, 300 * s},
+		{1, false, 500 * s, 591 * s, 600 * s},
 		{1, false, 900 * s, 930 * s, 3600 * s},
 		{2, false, 60 * s, 81 * s, 300 * s},
 		{3, false, 60 * s, 81 * s, 300 * s},
