@@ -48,9 +48,10 @@ func read(s engine.Config) engine.Spec {
 		"Write `MX` as `10 mail.example.com`, `SRV` as `10 5 5060 sip.example.com` and `CAA` as `0 issue letsencrypt.org`. "+
 		"In names, letter case and a final dot do not matter. The strings of a `TXT` record are joined, and there letter case does matter.")
 	includes := s.Strings("includes", "Values that the record must have, though it may have others too. They are written as in `values`.")
-	servers := connection.ReadHostList(s.Block, "servers", "The DNS servers to ask, as names or IP addresses, with port 53 unless given as `host:port`. "+
-		"Each is checked separately. Defaults to the first `nameserver` in `/etc/resolv.conf` of the last bastion, or else of the machine that "+
-		"runs Terraform. If that is systemd-resolved, the check uses its DNS proxy or its upstream server, which leave `/etc/hosts` out. "+
+	servers := connection.ReadHostList(s.Block, "servers", "The DNS servers to ask, as names or IP addresses, "+
+		"with port 53 unless given as `host:port`. Each is checked separately. "+
+		"Defaults to the first `nameserver` in `/etc/resolv.conf` of the last bastion, or else of the machine that "+
+		"runs Terraform. Where systemd-resolved would answer from `/etc/hosts`, its upstream server is asked instead. "+
 		"Set `servers` on Windows, which has no such file, and on macOS to use a VPN's resolvers.")
 	authoritative := s.Bool("authoritative", "Asks the zone's own name servers, so that no cached answer counts. All must give the right answer "+
 		"in the same attempt. The resolver, or each of `servers`, is used only to find them, and to follow an alias out of the zone. "+

@@ -139,7 +139,8 @@ func TestDNSAuthoritative(t *testing.T) {
 			ns1, ns2 := one.StartNSD(zones), two.StartNSD(zones)
 			third.StartNSD(map[string]string{"team.example.test": "@ NS ns\nwww A 192.0.2.8", "cdn.test": "edge A 192.0.2.7"})
 			port := front.FreePort()
-			resolver := front.StartDnsmasq(fmt.Sprint("--port=", port), "--server=/example.test/"+one.IP.String(), "--server=/cdn.test/"+third.IP.String())
+			resolver := front.StartDnsmasq(fmt.Sprint("--port=", port), "--server=/example.test/"+one.IP.String(),
+				"--server=/cdn.test/"+third.IP.String())
 
 			p := checktest.NewProvider(t, route)
 			config := func(name, rest string) string {
@@ -227,7 +228,8 @@ func TestDNSAnswersThatProveNothing(t *testing.T) {
 			if spoil == nil {
 				patience = `attempt_timeout = "2s"`
 			}
-			checktest.Once(t, "dns", fmt.Sprintf("servers = [%q]\nname = \"a.test\"\nexists = false\n%s", here.HostPort(port), patience)).CannotTell(want)
+			checktest.Once(t, "dns", fmt.Sprintf("servers = [%q]\nname = \"a.test\"\nexists = false\n%s", here.HostPort(port), patience)).
+				CannotTell(want)
 			if datagrams.Load() != 1 {
 				t.Errorf("asked %d times over UDP", datagrams.Load())
 			}
@@ -256,7 +258,8 @@ func TestDNSInput(t *testing.T) {
 	} {
 		checktest.Rejects(t, "dns", config, want)
 	}
-	if _, reading := checktest.NewProvider(t, "").Read(t, "dns", name+"type = unknown\nvalues = [\"b.test\"]\nservers = unknown\nmin_passing = 2"); len(reading.Problems) > 0 {
+	_, reading := checktest.NewProvider(t, "").Read(t, "dns", name+"type = unknown\nvalues = [\"b.test\"]\nservers = unknown\nmin_passing = 2")
+	if len(reading.Problems) > 0 {
 		t.Errorf("rules must wait for what is not known: %+v", reading.Problems)
 	}
 }

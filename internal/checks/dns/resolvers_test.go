@@ -30,7 +30,10 @@ www SRV 1 2 3 WWW
 www PTR host.example.test.
 *.wild A 192.0.2.9
 alias CNAME www`})
-	for _, name := range []string{"example.test", "WWW.example.test", "a.b.wild.example.test", "wild.example.test", "gone.example.test", "alias.example.test"} {
+	for _, name := range []string{
+		"example.test", "WWW.example.test", "a.b.wild.example.test", "wild.example.test", "gone.example.test",
+		"alias.example.test",
+	} {
 		for _, recordType := range []string{"A", "AAAA", "CNAME", "MX", "NS", "TXT", "SRV", "CAA", "PTR"} {
 			printed := lab.Workstation(t).Run("dig", "-r", "+short", "+time=30", "@"+server.IP.String(), name, recordType)
 			values := strings.FieldsFunc(printed, func(r rune) bool { return r == '\n' })
@@ -69,20 +72,23 @@ func TestDNSLooksPastTheHostsFileOfSystemdResolved(t *testing.T) {
 	bastion := lab.Workstation(t).Boot(lab.Debian13)
 	bastion.StopResolver()
 	upstream := bastion.NewMachine()
-	upstream.StartDnsmasq("--local=/test/", "--host-record=both.test,192.0.2.1")
+	upstream.StartDnsmasq("--local=/test/", "--host-record=both.test,192.0.2.1,fd00::1")
+	vpn := bastion.NewMachine()
+	vpn.StartDnsmasq("--host-record=db.vpn,192.0.2.7")
 	bastion.WriteFile("/etc/systemd/resolved.conf.d/lab.conf", fmt.Sprintf("[Resolve]\nDNS=%s\n", upstream.IP), 0o644)
-	bastion.Shell(`
+	bastion.Shell(fmt.Sprintf(`
 		echo "192.0.2.9 both.test hosts.test" >>/etc/hosts
 		systemctl restart systemd-resolved
-		ln -sf /run/systemd/resolve/stub-resolv.conf /etc/resolv.conf`)
-	p := checktest.NewProvider(t, bastion.Login.BastionBlock())
+		ln -sf /run/systemd/resolve/stub-resolv.conf /etc/resolv.conf
+		link=$(ip -o route get %[1]s | cut -d ' ' -f 3)
+		resolvectl dns "$link" %[1]s
+		resolvectl domain "$link" '~vpn'`, vpn.IP))
+	p := checktest.NewProvider(t, bastion.BastionBlock())
 	ask := func(config string) checktest.Outcome { return p.Once(t, "dns", config+checktest.Unhurried) }
 	ask("name = \"hosts.test\"\nservers = [\"127.0.0.53\"]").Holds()
-	ask(`name = "hosts.test"`).Fails("A from 127.0.0.54", "no such name")
+	ask(`name = "hosts.test"`).Fails("no such name")
+	ask("name = \"hosts.test\"\nexists = false").Holds()
 	ask("name = \"both.test\"\nvalues = [\"192.0.2.1\"]").Holds()
-
-	// Before version 251 there was no proxy.
-	bastion.Run("nft", "table ip old { chain input { type filter hook input priority 0; ip daddr 127.0.0.54 reject; }; }")
-	ask(`name = "hosts.test"`).Fails("A from "+upstream.IP.String(), "no such name")
-	ask("name = \"both.test\"\nvalues = [\"192.0.2.1\"]").Holds()
+	ask("name = \"both.test\"\ntype = \"AAAA\"\nexists = false").Fails("fd00::1")
+	ask("name = \"db.vpn\"\nvalues = [\"192.0.2.7\"]").Holds()
 }

@@ -80,7 +80,10 @@ func TestAPanicWhileAskingANameServerIsOneOpinion(t *testing.T) {
 		if query.Unpack(packed) != nil || to.Host != "" {
 			panic("a fault")
 		}
-		data := map[uint16]string{dns.TypeSOA: "test. SOA ns.test. a.test. 1 1 1 1 1", dns.TypeNS: "test. NS ns.test.", dns.TypeA: "ns.test. A 192.0.2.1"}
+		data := map[uint16]string{
+			dns.TypeSOA: "test. SOA ns.test. a.test. 1 1 1 1 1", dns.TypeNS: "test. NS ns.test.",
+			dns.TypeA: "ns.test. A 192.0.2.1",
+		}
 		reply := new(dns.Msg).SetReply(&query)
 		found, _ := dns.NewRR(data[query.Question[0].Qtype])
 		reply.Answer = []dns.RR{found}

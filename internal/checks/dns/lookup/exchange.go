@@ -34,6 +34,8 @@ type Server struct {
 	Address transport.Address
 	// own marks one of a zone's own servers, which is not asked to recurse and must answer with authority.
 	own bool
+	// stub marks systemd-resolved, which claims authority for just the answers that it makes up.
+	stub bool
 }
 
 // exchange returns a whole answer whose code is NOERROR or NXDOMAIN.
@@ -61,6 +63,8 @@ func (s Server) exchange(ctx context.Context, name string, recordType uint16) (*
 		return nil, errors.New("the server answered with the error " + dns.RcodeToString[reply.Rcode])
 	case len(reply.Question) != 1 || reply.Question[0].Qtype != recordType || !sameName(reply.Question[0].Name, name):
 		return nil, errUnrelated
+	case s.stub && reply.Authoritative:
+		return s.askUpstream(ctx, name, recordType, reply)
 	}
 	return reply, nil
 }

@@ -20,9 +20,8 @@ const (
 	resolvConf      = "/etc/resolv.conf"
 	giveServersHint = "Give the resolver's address in servers."
 
-	// The stub of systemd-resolved also answers from /etc/hosts. Its proxy, from version 251, only passes questions on.
-	resolvedStub, resolvedProxy = "127.0.0.53", "127.0.0.54"
-	resolvedUpstreams           = "/run/systemd/resolve/resolv.conf"
+	resolvedStub      = "127.0.0.53" // Of systemd-resolved.
+	resolvedUpstreams = "/run/systemd/resolve/resolv.conf"
 )
 
 // Resolver returns the first name server in a machine's resolv.conf. To go on to
@@ -33,23 +32,25 @@ func Resolver(ctx context.Context, machine transport.Machine) (Server, error) {
 		return Server{}, err
 	}
 	server, err := firstServer(machine, resolvConf, text)
-	if err != nil || server.Address.Host != resolvedStub {
-		return server, err
-	}
+	server.stub = server.Address.Host == resolvedStub
+	return server, err
+}
 
-	proxy := transport.Address{Host: resolvedProxy, Port: Port}
-	if conn, err := machine.Dial(ctx, "tcp", proxy); err == nil {
-		_ = conn.Close()
-		return Server{From: machine, Address: proxy}, nil
-	}
-	text, err = readFile(ctx, machine, runtime.GOOS, resolvedUpstreams)
+// askUpstream replaces an answer that systemd-resolved made up, as from /etc/hosts, with that of the server behind it.
+// Its other answers stand, since it alone knows which domains go to a VPN's resolver.
+func (s Server) askUpstream(ctx context.Context, name string, recordType uint16, madeUp *dns.Msg) (*dns.Msg, error) {
+	text, err := readFile(ctx, s.From, runtime.GOOS, resolvedUpstreams)
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // Something else listens at that address.
-		return server, nil
+		return madeUp, nil
 	case err != nil:
-		return Server{}, err
+		return nil, err
 	}
-	return firstServer(machine, resolvedUpstreams, text)
+	upstream, err := firstServer(s.From, resolvedUpstreams, text)
+	if err != nil {
+		return nil, err
+	}
+	return upstream.exchange(ctx, name, recordType)
 }
 
 func firstServer(machine transport.Machine, path, text string) (Server, error) {

@@ -73,7 +73,8 @@ func (s Server) AskZone(ctx context.Context, question Question) ([]Opinion, erro
 		}
 		for _, opinion := range inParallel(current.servers, func(server nameServer) []Opinion { return s.askNameServer(ctx, server, question) }) {
 			next, referred := errors.AsType[*referral](opinion.Err)
-			if !referred || opinion.Address == "" || len(next.servers) == 0 || !isWithin(question.Name, next.zone) || isWithin(current.zone, next.zone) {
+			if !referred || opinion.Address == "" || len(next.servers) == 0 || !isWithin(question.Name, next.zone) ||
+				isWithin(current.zone, next.zone) {
 				opinions = append(opinions, opinion)
 			} else if !slices.ContainsFunc(pending, next.same) {
 				pending = append(pending, next)
