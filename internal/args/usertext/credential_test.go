@@ -14,7 +14,7 @@ func TestSuggestsCredential(t *testing.T) {
 		false: `Idempotency-Key KEYBOARD Sec-WebSocket-Key Surrogate-Key X-Cache-Key Content-Type Accept Host X-Request-Id X-Auth-User
 			PATH PWD OLDPWD AUTHOR BYPASS MONKEY PASSWORD_FILE SSH_AUTH_SOCK TOKEN_URL PUBLIC_KEY next_page_token max_tokens SECRET_NAME - 1`,
 	} {
-		for _, name := range strings.Fields(names) {
+		for name := range strings.FieldsSeq(names) {
 			if got := SuggestsCredential(name); got != want {
 				t.Errorf("SuggestsCredential(%q) = %v", name, got)
 			}

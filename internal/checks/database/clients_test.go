@@ -26,7 +26,8 @@ func agree(t *testing.T, server *lab.Database, name string, queries ...string) {
 		case "postgres":
 			client = here.Command("psql", "-XAtw", "-h", server.Host, "-p", port, "-c", query, name, "app")
 		case "mysql":
-			client = here.Command("mariadb", "--no-defaults", "-Nr", "--default-character-set=utf8mb4", "-h", server.Host, "-P", port, "-uapp", "-e", query, name)
+			client = here.Command("mariadb", "--no-defaults", "-Nr", "--default-character-set=utf8mb4", "-h", server.Host, "-P", port, "-uapp",
+				"-e", query, name)
 		default:
 			client = here.Command("redis-cli", append([]string{"-e", "-h", server.Host, "-p", port, "--user", "app"}, strings.Fields(query)...)...)
 		}
@@ -54,7 +55,8 @@ func agree(t *testing.T, server *lab.Database, name string, queries ...string) {
 	}
 }
 
-const postgresRole = `CREATE FUNCTION mode() RETURNS text AS $$ BEGIN RETURN current_setting('transaction' || '_read_only'); END $$ LANGUAGE plpgsql;`
+const postgresRole = `CREATE FUNCTION mode() RETURNS text AS
+	$$ BEGIN RETURN current_setting('transaction' || '_read_only'); END $$ LANGUAGE plpgsql;`
 
 var (
 	postgresQueries = []string{
@@ -64,7 +66,8 @@ var (
 	}
 	mariaDBQueries = []string{
 		"SELECT @@tx_read_only", "SELECT @@read_only", "SELECT @@in_transaction", "SELECT @@transaction_read_only", "SELECT @@autocommit",
-		"SELECT CAST(@@max_statement_time AS SIGNED)", "SELECT variable_value FROM information_schema.session_variables WHERE variable_name LIKE 'max_state%'",
+		"SELECT CAST(@@max_statement_time AS SIGNED)",
+		"SELECT variable_value FROM information_schema.session_variables WHERE variable_name LIKE 'max_state%'",
 		"SELECT 'Bücher'", "SELECT 1.50", "SELECT * FROM missing", "SELECT 1 1",
 	}
 	redisQueries = []string{"PING", "ECHO Bücher", "DBSIZE", "TTL none", "ACL WHOAMI", "TYPE none", "GET", "CLUSTER INFO"}
@@ -152,10 +155,12 @@ func TestTooManyColumnsAreRefusedUnderTLS(t *testing.T) {
 	root := lab.NewAuthority(t, "Root")
 	config := &tls.Config{Certificates: []tls.Certificate{root.Issue("db.test").TLS()}, SessionTicketsDisabled: true}
 	ok := mysqlPacket(1, mysqlOK)
-	checktest.OverPipes(t, database.Kind, "engine = \"mysql\"\nhost = \"db.test\"\nusername = \"app\"\nquery = \"SELECT 1\"\ntls { insecure = true }",
+	checktest.OverPipes(t, database.Kind,
+		"engine = \"mysql\"\nhost = \"db.test\"\nusername = \"app\"\nquery = \"SELECT 1\"\ntls { insecure = true }",
 		func(conn net.Conn) {
 			_, _ = io.WriteString(conn, strings.Replace(mysqlGreeting, "\x81\xa2", "\x81\xaa", 1))
 			_, _ = io.ReadFull(conn, make([]byte, 36))
-			script(make(chan string, 1), "", mysqlPacket(3, mysqlOK), ok, ok, mysqlPacket(1, "\xfe\x00\x00\x00\x00\x00\x01\x00\x00"))(tls.Server(conn, config))
+			script(make(chan string, 1), "", mysqlPacket(3, mysqlOK), ok, ok,
+				mysqlPacket(1, "\xfe\x00\x00\x00\x00\x00\x01\x00\x00"))(tls.Server(conn, config))
 		}).Ends(verdict.CannotTell, "more than 65,535 columns")
 }

@@ -23,7 +23,8 @@ var Kind = engine.Kind{
 	Name: "database",
 	Doc: "Waits until a login to PostgreSQL, MySQL, MariaDB or Redis succeeds, and an optional query gives the right result. " +
 		"Nothing is taken from `PG*` variables, `~/.pgpass` or `~/.my.cnf`, and no local file is ever sent. " +
-		"Once the server has given a wrong answer, the right one must come 10 times running, so that retries cannot pick the one good replica of a pool.",
+		"Once the server has given a wrong answer, the right one must come 10 times running, so that retries cannot pick the one good " +
+		"replica of a pool.",
 	Observed: []*args.Field{
 		{Name: "row_count", Type: args.Number, Doc: "How many rows the query gave."},
 		engine.Output("result", "The query's rows, as JSON."),
@@ -92,7 +93,8 @@ func read(s engine.Config) engine.Spec {
 
 func readDatabaseTLS(b *args.Block, password args.Arg[string]) *tlsclient.Config {
 	plaintext := b.Bool("plaintext", "Connects without TLS, like `sslmode=disable`. By default the check requires TLS and verifies the server, "+
-		"and never falls back. To send a password over TLS to a server that is not verified, set both this and `tls { insecure = true }`.").Default(false)
+		"and never falls back. To send a password over TLS to a server that is not verified, set both this and `tls { insecure = true }`.").
+		Default(false)
 	security := args.One(b, "tls", tlsclient.BlockDoc, func(b *args.Block) tlsclient.Config {
 		client, insecure := tlsclient.ReadLax(b)
 		switch {

@@ -61,7 +61,8 @@ func (d databaseLab) testLogins(wrongPassword string) {
 	checktest.Once(t, "database", good+port+"plaintext = true\ntls { insecure = true }").Holds()
 	bastion.Once(t, "database", login("db.test", d.Password+"\r\n")+port+d.root.TLSBlock()).Holds()
 	bastion.Once(t, "database", login("db.test", d.Password)+"plaintext = true").Holds()
-	bastion.Once(t, "database", login("db.test", "mistaken")+port+d.root.TLSBlock()).Fails("login want accepted", wrongPassword).Withholds("mistaken")
+	bastion.Once(t, "database", login("db.test", "mistaken")+port+d.root.TLSBlock()).Fails("login want accepted", wrongPassword).
+		Withholds("mistaken")
 	checktest.Once(t, "database", good+port).Fails("certificate chain", "server name")
 	checktest.Once(t, "database", good+port+"tls { "+name+" }").Fails("not a trusted root")
 	checktest.Once(t, "database", good+port+d.root.TLSBlock()).Fails("got db.test")
@@ -114,8 +115,10 @@ func TestPostgres(t *testing.T) {
 		CREATE FUNCTION wipe() RETURNS int AS 'DELETE FROM migrations; SELECT 1' LANGUAGE sql;
 		CREATE FUNCTION unlock_and_wipe() RETURNS int AS 'BEGIN SET TRANSACTION READ WRITE; RETURN wipe(); END' LANGUAGE plpgsql;`)
 	d.testLogins("password authentication failed")
-	d.testSQL("SELECT pg_sleep(600)", "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "SELECT repeat('x', 100000) FROM generate_series(1, 200)")
-	d.gives(`SELECT true AS b, 9007199254740993 AS n, 1.50 AS d, 'NaN'::float AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, '{"a": [1]}'::jsonb AS j, date '2030-01-02' AS day`,
+	d.testSQL("SELECT pg_sleep(600)", "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+		"SELECT repeat('x', 100000) FROM generate_series(1, 200)")
+	d.gives(`SELECT true AS b, 9007199254740993 AS n, 1.50 AS d, 'NaN'::float AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, '{"a": `+
+		`[1]}'::jsonb AS j, date '2030-01-02' AS day`,
 		`[{"b":true,"n":9007199254740993,"d":1.50,"f":"NaN","z":null,"e":"","s":"007","t":"<é\"","j":{"a":[1]},"day":"2030-01-02"}]`)
 	d.Admin(postgresRole + "CREATE SEQUENCE ids; GRANT ALL ON ids TO app")
 	agree(t, d.Database, "app", postgresQueries...)
@@ -160,8 +163,10 @@ func TestMariaDB(t *testing.T) {
 		CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM migrations; RETURN 1; END //
 		CREATE FUNCTION unlock_and_wipe() RETURNS int BEGIN SET SESSION tx_read_only = 0; RETURN wipe(); END //`)
 	d.testLogins("Access denied")
-	d.testSQL("SELECT SLEEP(600)", "SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'", "SELECT repeat('x', 100000) FROM seq_1_to_200")
-	d.gives(`SELECT true AS b, 18446744073709551615 AS n, 1.50 AS d, 1e30 AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, date '2030-01-02' AS day`,
+	d.testSQL("SELECT SLEEP(600)", "SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'",
+		"SELECT repeat('x', 100000) FROM seq_1_to_200")
+	d.gives(`SELECT true AS b, 18446744073709551615 AS n, 1.50 AS d, 1e30 AS f, null AS z, '' AS e, '007' AS s, '<é"' AS t, date `+
+		`'2030-01-02' AS day`,
 		`[{"b":1,"n":18446744073709551615,"d":1.50,"f":1e+30,"z":null,"e":"","s":"007","t":"<é\"","day":"2030-01-02"}]`)
 	agree(t, d.Database, "app", mariaDBQueries...)
 	d.gives("SELECT b FROM flags", `[{"b":1},{"b":2}]`)
@@ -172,8 +177,10 @@ func TestMariaDB(t *testing.T) {
 
 func TestRedis(t *testing.T) {
 	t.Parallel()
-	d := startDatabase(t, (*lab.Machine).StartRedis, "--enable-debug-command", "yes", "--key-load-delay", "200000", "--loading-process-events-interval-bytes", "1024")
-	d.Admin("SET 'a key' 1.10\nHSET hash a 1 b '<2>'\nRPUSH list x y\nSETRANGE big 17000000 x\nACL SETUSER reader on >pw ~* +get\nSELECT 3\nSET where three")
+	d := startDatabase(t, (*lab.Machine).StartRedis, "--enable-debug-command", "yes", "--key-load-delay", "200000",
+		"--loading-process-events-interval-bytes", "1024")
+	d.Admin("SET 'a key' 1.10\nHSET hash a 1 b '<2>'\nRPUSH list x y\nSETRANGE big 17000000 x\nACL SETUSER reader on >pw ~* +get\nSELECT " +
+		"3\nSET where three")
 	d.testLogins("WRONGPASS")
 	d.gives(`get "a\x20key"`+"\r\n", `[{"value":"1.10"}]`)
 	d.gives(`MGET 'a key' none`, `[{"value":["1.10",null]}]`)
@@ -185,7 +192,8 @@ func TestRedis(t *testing.T) {
 	d.gives("config get maxmemory", `[{"maxmemory":"0"}]`)
 	d.query("GET where", "database = 3\nresult { contains = [\"three\"] }").Holds()
 	d.query("GET where", "database = 99").Fails("out of range")
-	d.query("INFO everything", "result {\njson {\npath = \"$[0].role\"\nequals = \"master\"\n}\njson {\npath = \"$[0].connected_clients\"\nmin = 1\n}\n}").Holds()
+	d.query("INFO everything", "result {\njson {\npath = \"$[0].role\"\nequals = \"master\"\n}\njson {\npath = "+
+		"\"$[0].connected_clients\"\nmin = 1\n}\n}").Holds()
 	d.query("INFO", "result {\njson {\npath = \"$[0].connected_slaves\"\nmin = 1\n}\n}").Fails("got 0")
 	d.query("GET list", `result { equals = "[]" }`).Fails("WRONGTYPE")
 	d.query("GET big", `result { not_contains = ["y"] }`+checktest.Unhurried).CannotTell("16 MiB")
@@ -229,7 +237,8 @@ func mysqlPacket(sequence byte, payload string) string {
 }
 
 // A MySQL server's first words, with no offer of TLS, and its "OK".
-var mysqlGreeting = mysqlPacket(0, "\x0a8.0.0\x00\x01\x00\x00\x0012345678\x00\x81\xa2\x2d\x02\x00\x08\x00\x15"+strings.Repeat("\x00", 10)+"123456789012\x00mysql_native_password\x00")
+var mysqlGreeting = mysqlPacket(0, "\x0a8.0.0\x00\x01\x00\x00\x0012345678\x00\x81\xa2\x2d\x02\x00\x08\x00\x15"+
+	strings.Repeat("\x00", 10)+"123456789012\x00mysql_native_password\x00")
 
 const mysqlOK = "\x00\x00\x00\x02\x00\x00\x00"
 
@@ -265,12 +274,14 @@ func TestWhatADatabaseServerCannotGet(t *testing.T) {
 		{"mysql", "plaintext = true", script(heard, mysqlGreeting, mysqlPacket(2, "\xfemysql_clear_password\x00")), "only over TLS", secret},
 		{
 			"mysql", "plaintext = true\nquery = \"SELECT 1\"",
-			script(heard, mysqlGreeting, mysqlPacket(2, mysqlOK), ok, ok, mysqlPacket(1, "\xfb"+checktest.WriteTemporary(t, secret)), mysqlPacket(3, mysqlOK)),
+			script(heard, mysqlGreeting, mysqlPacket(2, mysqlOK), ok, ok, mysqlPacket(1, "\xfb"+checktest.WriteTemporary(t, secret)),
+				mysqlPacket(3, mysqlOK)),
 			"asked for a local file", secret,
 		},
 	} {
 		address := checktest.ServeRaw(lab.Workstation(t).Listen(0), c.server)
-		checktest.Once(t, "database", fmt.Sprintf("engine = %q\nhost = %q\nusername = \"app\"\npassword = %q\n%s", c.engine, address, secret, c.config)).DoesNotPass(c.want)
+		checktest.Once(t, "database", fmt.Sprintf("engine = %q\nhost = %q\nusername = \"app\"\npassword = %q\n%s", c.engine, address, secret,
+			c.config)).DoesNotPass(c.want)
 		if sent := <-heard; strings.Contains(sent, c.unheard) {
 			t.Errorf("%s was sent %q", c.engine, sent)
 		}
@@ -331,8 +342,10 @@ func TestDatabaseInput(t *testing.T) {
 		checktest.Rejects(t, "database", config, want)
 	}
 	for _, query := range []string{
-		"DROP TABLE t", "COMMIT", "-- SELECT 1", "selection", "/* SELECT */ DELETE FROM t", "/**/ DELETE FROM t /**/ SELECT 1", "/*! DROP TABLE t -- */ SELECT 1",
-		"/*M! CREATE TABLE t AS */ SELECT 1", "SET STATEMENT tx_read_only = 0 FOR DROP TABLE t", "BEGIN NOT ATOMIC COMMIT; END", "LOAD DATA LOCAL INFILE 'f' INTO TABLE t",
+		"DROP TABLE t", "COMMIT", "-- SELECT 1", "selection", "/* SELECT */ DELETE FROM t", "/**/ DELETE FROM t /**/ SELECT 1",
+		"/*! DROP TABLE t -- */ SELECT 1",
+		"/*M! CREATE TABLE t AS */ SELECT 1", "SET STATEMENT tx_read_only = 0 FOR DROP TABLE t", "BEGIN NOT ATOMIC COMMIT; END",
+		"LOAD DATA LOCAL INFILE 'f' INTO TABLE t",
 	} {
 		checktest.Rejects(t, "database", fmt.Sprintf("%squery = %q", sql, query), "one statement that only reads")
 	}
@@ -358,8 +371,10 @@ func TestAMalformedMySQLResultIsNotJudged(t *testing.T) {
 	ask := func(result string) checktest.Outcome {
 		t.Helper()
 		ok := mysqlPacket(1, mysqlOK)
-		address := checktest.ServeRaw(lab.Workstation(t).Listen(0), script(make(chan string, 1), mysqlGreeting, mysqlPacket(2, mysqlOK), ok, ok, result))
-		return checktest.Once(t, "database", fmt.Sprintf("engine = \"mysql\"\nhost = %q\nusername = \"app\"\nplaintext = true\nquery = \"SELECT a\"\nresult { equals = \"[]\" }", address))
+		address := checktest.ServeRaw(lab.Workstation(t).Listen(0),
+			script(make(chan string, 1), mysqlGreeting, mysqlPacket(2, mysqlOK), ok, ok, result))
+		return checktest.Once(t, "database", fmt.Sprintf("engine = \"mysql\"\nhost = %q\nusername = \"app\"\nplaintext = true\nquery = "+
+			"\"SELECT a\"\nresult { equals = \"[]\" }", address))
 	}
 	ask(oneColumn + mysqlPacket(4, end)).Holds()
 	ask(oneColumn + mysqlPacket(4, "\x05ab") + mysqlPacket(5, end)).CannotTell()
@@ -370,6 +385,7 @@ func TestAMalformedMySQLResultIsNotJudged(t *testing.T) {
 func TestRedisDoesNotEchoArguments(t *testing.T) {
 	t.Parallel()
 	d := startDatabase(t, (*lab.Machine).StartRedis, "--rename-command", "AUTH", "LOGIN")
-	checktest.Once(t, "database", fmt.Sprintf("engine = \"redis\"\nhost = %q\nplaintext = true\npassword = %q", d.Host, strings.Repeat("token", 40))).
+	checktest.Once(t, "database", fmt.Sprintf("engine = \"redis\"\nhost = %q\nplaintext = true\npassword = %q", d.Host,
+		strings.Repeat("token", 40))).
 		Fails("unknown command").Withholds("token")
 }

@@ -88,7 +88,8 @@ func (c grpcCheck) call(ctx context.Context, at engine.Site) (_ verdict.Attempt,
 	wire := transport.NewSingleConn(conn)
 	response, err := c.ask(ctx, wire, cmp.Or(c.tls.ServerName, at.Address.String()))
 	if err != nil {
-		return c.explain(ctx, status.Convert(err), wire.Failure()), wire.Received() > 0 && strings.Contains(err.Error(), "server preface")
+		otherProtocol = wire.Received() > 0 && strings.Contains(err.Error(), "server preface")
+		return c.explain(ctx, status.Convert(err), wire.Failure()), otherProtocol
 	}
 	var attempt verdict.Attempt
 	got := response.GetStatus()
@@ -107,7 +108,8 @@ func (c grpcCheck) secure(ctx context.Context, raw net.Conn, at engine.Site) (ne
 		return raw, c.tls.Explain(at.Address.Host, err)
 	}
 	if conn.ConnectionState().NegotiatedProtocol != "h2" {
-		return raw, verdict.Advise("the server does not offer HTTP/2 in its TLS handshake", "gRPC needs the ALPN protocol h2, on any load balancer in front too.")
+		return raw, verdict.Advise("the server does not offer HTTP/2 in its TLS handshake",
+			"gRPC needs the ALPN protocol h2, on any load balancer in front too.")
 	}
 	return conn, nil
 }
@@ -162,7 +164,8 @@ func (c grpcCheck) explain(ctx context.Context, failure *status.Status, broken e
 			attempt.Findings[0].Hint = "The port answers in HTTP/1.1, and gRPC needs HTTP/2. Check port, and any proxy in front."
 		}
 		if attempt.Denied = code == codes.Unauthenticated || code == codes.PermissionDenied; attempt.Denied {
-			attempt.Findings[0].Hint = "The check cannot log in. Let the health service be called without a login, or give a client certificate in the tls block."
+			attempt.Findings[0].Hint = "The check cannot log in. Let the health service be called without a login, or give a client certificate " +
+				"in the tls block."
 		}
 		attempt.Outputs = []verdict.Output{{Name: "error", Text: failure.Message(), Excerpt: verdict.FirstBytes}}
 	}

@@ -53,9 +53,13 @@ func TestGRPCHealth(t *testing.T) {
 		const plaintext, name = "plaintext = true\n", `server_name = "api.test"`
 		ask(plain, plaintext).Holds()
 		ask(plain, plaintext+`service = "shop.Orders"`).Fails("an unknown service")
-		for _, state := range []health.HealthCheckResponse_ServingStatus{health.HealthCheckResponse_UNKNOWN, health.HealthCheckResponse_NOT_SERVING, 9} {
+		for _, state := range []health.HealthCheckResponse_ServingStatus{
+			health.HealthCheckResponse_UNKNOWN,
+			health.HealthCheckResponse_NOT_SERVING, 9,
+		} {
 			statuses.SetServingStatus("shop.Orders", state)
-			if got := ask(plain, plaintext+`service = "shop.Orders"`).Fails("want SERVING got " + state.String()).Observed("status"); got != state.String() {
+			got := ask(plain, plaintext+`service = "shop.Orders"`).Fails("want SERVING got " + state.String()).Observed("status")
+			if got != state.String() {
 				t.Errorf("status is %s, want %s", got, state)
 			}
 		}

@@ -82,7 +82,8 @@ func TestAStalledTunnelIsNotTheEndOfAResponse(t *testing.T) {
 		<-stalled
 		fmt.Fprint(conn, "ay, but ERR")
 	})
-	checktest.Once(t, "port", fmt.Sprintf("host = %q\nsend = \"?\"\nresponse { not_contains = [\"ERR\"] }%s", bastion.HostPort(80), login.BastionBlock())).Fails("okay, but ERR")
+	checktest.Once(t, "port", fmt.Sprintf("host = %q\nsend = \"?\"\nresponse { not_contains = [\"ERR\"] }%s", bastion.HostPort(80),
+		login.BastionBlock())).Fails("okay, but ERR")
 }
 
 func TestAResponseThatEndsAsASecretBeginsIsStoredWhole(t *testing.T) {
@@ -111,7 +112,8 @@ func TestUDPPassesOnlyOnAnAnswer(t *testing.T) {
 	}()
 	ask := func(port int, response string) checktest.Outcome {
 		t.Helper()
-		return checktest.Once(t, "port", fmt.Sprintf("host = %q\nprotocol = \"UDP\"\nsend = \"hi\"\nattempt_timeout = \"2s\"\nresponse { %s }", machine.HostPort(port), response))
+		return checktest.Once(t, "port", fmt.Sprintf("host = %q\nprotocol = \"UDP\"\nsend = \"hi\"\nattempt_timeout = \"2s\"\nresponse { %s }",
+			machine.HostPort(port), response))
 	}
 	ask(7, `equals = "hi"`).Holds()
 	ask(7, `equals = "ho"`).Fails(`got "hi"`)
@@ -175,7 +177,8 @@ func TestUnreachableNeverPassesForAFaultOnTheWay(t *testing.T) {
 		bastion := lab.NewMachine(t)
 		private, sshd := bastion.NewMachine(), bastion.StartSSHD(sshdConfig...)
 		bastion.AddName("private.test", private.IP)
-		return bastion, sshd, private.Drop(80), fmt.Sprintf("host = %q\nreachable = false\nmax_attempts = 1\n%s\n", private.HostPort(80), sshd.BastionBlock())
+		return bastion, sshd, private.Drop(80),
+			fmt.Sprintf("host = %q\nreachable = false\nmax_attempts = 1\n%s\n", private.HostPort(80), sshd.BastionBlock())
 	}
 	t.Run("forwarding is forbidden", func(t *testing.T) {
 		_, _, _, config := start(t, "AllowTcpForwarding no")
@@ -210,7 +213,8 @@ func TestUnreachableNeverPassesForAFaultOnTheWay(t *testing.T) {
 	})
 	t.Run("the name's addresses cannot be listed", func(t *testing.T) {
 		_, sshd, _, _ := start(t, "ForceCommand true")
-		checktest.Once(t, "port", "host = \"private.test:80\"\nreachable = false\nattempt_timeout = \"3s\"\n"+sshd.BastionBlock()).CannotTell("Give the IP addresses")
+		checktest.Once(t, "port", "host = \"private.test:80\"\nreachable = false\nattempt_timeout = \"3s\"\n"+sshd.BastionBlock()).
+			CannotTell("Give the IP addresses")
 	})
 }
 

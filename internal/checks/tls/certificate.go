@@ -68,7 +68,8 @@ func (a CertificateAssertions) validity(now time.Time) tlsclient.Validity {
 func issuedBy(certificate *x509.Certificate, want string) bool {
 	issuer := certificate.Issuer
 	isWanted := func(name string) bool { return strings.EqualFold(name, want) }
-	return isWanted(issuer.CommonName) || slices.ContainsFunc(issuer.Organization, isWanted) || slices.Equal(nameParts(issuer.String()), nameParts(want))
+	return isWanted(issuer.CommonName) || slices.ContainsFunc(issuer.Organization, isWanted) ||
+		slices.Equal(nameParts(issuer.String()), nameParts(want))
 }
 
 // nameParts evens out the spacing, escapes and order in which tools print a

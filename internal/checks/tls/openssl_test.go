@@ -14,7 +14,8 @@ import (
 func opensslAccepts(t *testing.T, address, caFile, name string, options ...string) bool {
 	t.Helper()
 	return lab.Workstation(t).Command("openssl", append([]string{
-		"s_client", "-connect", address, "-CAfile", caFile, "-no-CApath", "-no-CAstore", "-servername", name, "-verify_hostname", name, "-verify_return_error",
+		"s_client", "-connect", address, "-CAfile", caFile, "-no-CApath", "-no-CAstore", "-servername", name, "-verify_hostname", name,
+		"-verify_return_error",
 	}, options...)...).Run() == nil
 }
 
@@ -73,7 +74,8 @@ func testAgainstOpenSSL(t *testing.T, machine *lab.Machine, place func(path stri
 
 	both := func(address, block string) []checktest.Outcome {
 		return []checktest.Outcome{
-			checktest.Once(t, "tls", checktest.Setting("host", address)+block), checktest.Once(t, "http", checktest.Setting("url", "https://"+address)+block),
+			checktest.Once(t, "tls", checktest.Setting("host", address)+block),
+			checktest.Once(t, "http", checktest.Setting("url", "https://"+address)+block),
 		}
 	}
 	for i, c := range cases {
@@ -138,7 +140,8 @@ func TestStartTLSAgreesWithOpenSSL(t *testing.T) {
 	for protocol, port := range map[string]int{"smtp": 25, "imap": 143, "ldap": 389, "postgres": 5432, "mysql": 3306} {
 		ask := func(machine *lab.Machine, name, extra string) checktest.Outcome {
 			t.Helper()
-			outcome := checktest.Once(t, "tls", fmt.Sprintf("host = %q\nstarttls = %q\n%s%s", machine.IP, protocol, extra, trusting(t, root.File, name, "")))
+			outcome := checktest.Once(t, "tls",
+				fmt.Sprintf("host = %q\nstarttls = %q\n%s%s", machine.IP, protocol, extra, trusting(t, root.File, name, "")))
 			if extra == "" && outcome.Passed() != opensslAccepts(t, machine.HostPort(port), root.File, name, "-starttls", protocol) {
 				t.Errorf("%s: OpenSSL disagrees with:\n%s", protocol, outcome.Message())
 			}
@@ -152,7 +155,8 @@ func TestStartTLSAgreesWithOpenSSL(t *testing.T) {
 		ask(without, "mail.test", "").Fails("declined to begin TLS")
 		checktest.Once(t, "tls", checktest.Setting("host", with.HostPort(port))).DoesNotPass("set starttls")
 	}
-	checktest.Once(t, "tls", fmt.Sprintf("host = %q\nstarttls = \"smtp\"\nmin_version = 1.2%s", with.IP, trusting(t, root.File, "mail.test", ""))).Holds()
+	checktest.Once(t, "tls", fmt.Sprintf("host = %q\nstarttls = \"smtp\"\nmin_version = 1.2%s", with.IP,
+		trusting(t, root.File, "mail.test", ""))).Holds()
 	checktest.Once(t, "tls", fmt.Sprintf("host = %q\nstarttls = \"imap\"", with.HostPort(25))).CannotTell("does not speak the protocol")
 }
 

@@ -25,8 +25,11 @@ type upgrade struct {
 const mysqlName = "mysql"
 
 var upgrades = []upgrade{
-	{"smtp", 25, requestSMTP}, {"imap", 143, requestIMAP}, {"ldap", 389, requestLDAP},
-	{"postgres", 5432, requestPostgres}, {mysqlName, 3306, requestMySQL},
+	{"smtp", 25, requestSMTP},
+	{"imap", 143, requestIMAP},
+	{"ldap", 389, requestLDAP},
+	{"postgres", 5432, requestPostgres},
+	{mysqlName, 3306, requestMySQL},
 }
 
 // maxPrelude bounds what a server may say before TLS.

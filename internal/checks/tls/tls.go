@@ -57,13 +57,14 @@ func read(s engine.Config) engine.Spec {
 	for _, u := range upgrades {
 		protocols = append(protocols, u.name)
 	}
-	starttls := s.Choice("starttls", "The protocol of a server that begins in the clear and then switches to TLS, as for `openssl s_client -starttls`. "+
+	starttls := s.Choice("starttls", "The protocol of a server that begins in the clear and then switches to TLS, "+
+		"as for `openssl s_client -starttls`. "+
 		"MySQL counts each handshake without a login towards `max_connect_errors`, so it is asked at most once in 5 seconds.", protocols...)
 	if i := slices.Index(protocols, starttls.Value); i >= 0 {
 		check.upgrade = upgrades[i]
 	}
-	port := s.Port("port", "The port, for hosts that are not given as `host:port`. Defaults to 443, or with `starttls` to the protocol's usual one: "+
-		"25, 143, 389, 5432 or 3306.")
+	port := s.Port("port", "The port, for hosts that are not given as `host:port`. "+
+		"Defaults to 443, or with `starttls` to the protocol's usual one: 25, 143, 389, 5432 or 3306.")
 	port.Value = port.Or(cmp.Or(check.upgrade.port, 443))
 	targets := s.ReadDialTargets(port)
 

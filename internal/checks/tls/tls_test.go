@@ -70,7 +70,8 @@ func TestTLSAgainstNginx(t *testing.T) {
 		return p.Once(t, "tls", fmt.Sprintf("host = %q\n%s\n%s", web.HostPort(ports[what]), config, trust))
 	}
 	sum := sha256.Sum256(good.Raw)
-	seen := ask("good", fmt.Sprintf("min_days_valid = 90\ndns_names = [\"WWW.app.test\"]\nissuer = \"issuing org\"\nfingerprint_sha256 = \"sha256 Fingerprint=%s\\n\"",
+	seen := ask("good", fmt.Sprintf("min_days_valid = 90\ndns_names = [\"WWW.app.test\"]\nissuer = \"issuing org\"\nfingerprint_sha256 = "+
+		"\"sha256 Fingerprint=%s\\n\"",
 		strings.ReplaceAll(fmt.Sprintf("% X", sum), " ", ":"))).Holds()
 	for result, want := range map[string]string{
 		"version": "1.3", "days_left": "90", "subject": "CN=app.test", "issuer": "CN=Issuing,O=Issuing Org",
@@ -179,7 +180,10 @@ func TestTLSClientCertificates(t *testing.T) {
 	clients := x509.NewCertPool()
 	clients.AddCert(root.Certificate.Certificate)
 	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
-		config := &tls.Config{Certificates: []tls.Certificate{root.Issue("127.0.0.1").TLS()}, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: clients, MaxVersion: version}
+		config := &tls.Config{
+			Certificates: []tls.Certificate{root.Issue("127.0.0.1").TLS()}, ClientAuth: tls.RequireAndVerifyClientCert,
+			ClientCAs: clients, MaxVersion: version,
+		}
 		host := fmt.Sprintf("host = %q\n", checktest.ServeRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) {
 			secured := tls.Server(conn, config)
 			checktest.Stall(secured)
@@ -191,7 +195,10 @@ func TestTLSClientCertificates(t *testing.T) {
 		checktest.Once(t, "tls", host+root.TLSBlock(lab.SelfSigned(t, "client").ClientArguments())).Fails("client_cert_pem")
 	}
 
-	config := &tls.Config{Certificates: []tls.Certificate{root.Issue("127.0.0.1").TLS()}, ClientAuth: tls.RequestClientCert, SessionTicketsDisabled: true}
+	config := &tls.Config{
+		Certificates: []tls.Certificate{root.Issue("127.0.0.1").TLS()}, ClientAuth: tls.RequestClientCert,
+		SessionTicketsDisabled: true,
+	}
 	wordless := checktest.ServeRaw(lab.Workstation(t).Listen(0), func(conn net.Conn) { checktest.Stall(tls.Server(conn, config)) })
 	checktest.Once(t, "tls", fmt.Sprintf("host = %q\n%s", wordless, root.TLSBlock())).CannotTell("hung up without a word")
 }

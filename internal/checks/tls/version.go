@@ -76,7 +76,8 @@ func (s *server) judgeRefusal(ctx context.Context, version uint16) verdict.Findi
 	}
 	if brokeOff {
 		if _, err := s.handshake(ctx); err != nil {
-			return verdict.Undecided(subject, fmt.Errorf("the server broke off, but then a current handshake failed too: %w", transport.Plain(ctx, err)))
+			return verdict.Undecided(subject, fmt.Errorf("the server broke off, but then a current handshake failed too: %w",
+				transport.Plain(ctx, err)))
 		}
 	}
 	return verdict.Finding{Subject: subject, Outcome: verdict.Holds}

@@ -66,7 +66,8 @@ func explainChain(served []*x509.Certificate, err error, validity Validity) verd
 		}
 	}
 	if _, ok := errors.AsType[x509.SystemRootsError](err); ok {
-		return verdict.Undecided(chainSubject, verdict.Advise("the system's roots could not be read", "Give the authority as ca_cert_pem in the tls block."))
+		return verdict.Undecided(chainSubject,
+			verdict.Advise("the system's roots could not be read", "Give the authority as ca_cert_pem in the tls block."))
 	}
 	// Go adds its reason if it found an issuer and could not use it.
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok && !strings.Contains(err.Error(), "possibly because") {

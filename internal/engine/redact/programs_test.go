@@ -32,15 +32,15 @@ const (
 func randomSecret(random *rand.Rand) string {
 	extras := [][]string{{"x"}, strings.Split(punctuation, ""), {"é", "😀", "%2b", `\n`, "&lt;", "\n", " "}}[random.IntN(3)]
 	letter := func() string { return string(letters[random.IntN(len(letters))]) }
-	secret := letter()
+	secret := []string{letter()}
 	for range []int{8, 14, 30, 62, 400}[random.IntN(5)] {
 		if random.IntN(5) == 0 {
-			secret += extras[random.IntN(len(extras))]
+			secret = append(secret, extras[random.IntN(len(extras))])
 		} else {
-			secret += letter()
+			secret = append(secret, letter())
 		}
 	}
-	return secret + letter()
+	return strings.Join(secret, "") + letter()
 }
 
 // checkMasks puts random secrets into a text and encodes it. The place where the output differs from that for another
@@ -154,7 +154,8 @@ func TestEveryCapturedTokenStaysMasked(t *testing.T) {
 	for worker := range 4 {
 		capturing.Go(func() {
 			for n := worker; n < 10_000; n += 4 {
-				if got := set.With(token(n)).All("got " + token(n) + ", " + token(worker) + ", the-first-secret"); got != "got [secret], [secret], [secret]" {
+				got := set.With(token(n)).All("got " + token(n) + ", " + token(worker) + ", the-first-secret")
+				if got != "got [secret], [secret], [secret]" {
 					t.Error(got)
 					return
 				}

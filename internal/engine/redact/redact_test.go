@@ -18,7 +18,8 @@ func TestEchoedFormsAreMasked(t *testing.T) {
 		secret, strconv.Quote(secret), string(asJSON), strconv.Quote(string(asJSON)), url.QueryEscape(secret), url.PathEscape(secret),
 		`p@ss/w\u00f6rd\"<&>\\ 12345`,
 	} {
-		if got := set.All("before " + echo + " after"); strings.Contains(got, "12345") || !strings.Contains(got, Mask) || !strings.HasSuffix(got, " after") {
+		if got := set.All("before " + echo + " after"); strings.Contains(got, "12345") || !strings.Contains(got, Mask) ||
+			!strings.HasSuffix(got, " after") {
 			t.Errorf("%s became %s", echo, got)
 		}
 	}

@@ -39,7 +39,8 @@ func (d *Database) Admin(statements string) string {
 
 // Arguments returns the lines of HCL with which validate_database logs in as "app" without TLS.
 func (d *Database) Arguments() string {
-	return fmt.Sprintf("engine = %q\nhost = %q\nport = %d\nusername = \"app\"\npassword = %q\nplaintext = true\n", d.Engine, d.Host, d.Port, d.Password)
+	return fmt.Sprintf("engine = %q\nhost = %q\nport = %d\nusername = \"app\"\npassword = %q\nplaintext = true\n", d.Engine, d.Host, d.Port,
+		d.Password)
 }
 
 func (m *Machine) newDatabase(engine string, usualPort int, options DatabaseOptions) (d *Database, dir string) {
@@ -104,7 +105,8 @@ func (m *Machine) StartMariaDB(options DatabaseOptions) *Database {
 		"--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--innodb-use-native-aio=0",
 	}
 	m.Run("mariadb-install-db", append(common, "--skip-test-db", "--auth-root-authentication-method=normal")...)
-	args := append(slices.Clone(common), "--socket="+dir+"/socket", "--bind-address="+d.Host, "--port="+strconv.Itoa(d.Port), "--character-set-server=utf8mb4")
+	args := append(slices.Clone(common), "--socket="+dir+"/socket", "--bind-address="+d.Host, "--port="+strconv.Itoa(d.Port),
+		"--character-set-server=utf8mb4")
 	requirement := "NONE"
 	if options.Certificate != nil {
 		args = append(args, "--ssl-cert="+options.Certificate.ChainFile, "--ssl-key="+options.Certificate.KeyFile)
@@ -118,7 +120,8 @@ func (m *Machine) StartMariaDB(options DatabaseOptions) *Database {
 
 	database := "mysql"
 	d.client = func(statements string) *exec.Cmd {
-		return m.Command("mariadb", "--no-defaults", "--socket="+dir+"/socket", "--user=root", "--skip-column-names", "--default-character-set=utf8mb4", "--execute", statements, database)
+		return m.Command("mariadb", "--no-defaults", "--socket="+dir+"/socket", "--user=root", "--skip-column-names",
+			"--default-character-set=utf8mb4", "--execute", statements, database)
 	}
 	d.Admin(fmt.Sprintf("CREATE DATABASE app; CREATE USER app IDENTIFIED BY %q REQUIRE %s; GRANT ALL ON app.* TO app", d.Password, requirement))
 	database = "app"
@@ -157,7 +160,8 @@ func (m *Machine) StartRedis(options DatabaseOptions) *Database {
 	}
 	if options.Certificate != nil {
 		d.TLSPort = m.FreePort()
-		args = append(args, "--tls-port", strconv.Itoa(d.TLSPort), "--tls-cert-file", options.Certificate.ChainFile, "--tls-key-file", options.Certificate.KeyFile)
+		args = append(args, "--tls-port", strconv.Itoa(d.TLSPort), "--tls-cert-file", options.Certificate.ChainFile, "--tls-key-file",
+			options.Certificate.KeyFile)
 	}
 	if options.Clients != nil {
 		args = append(args, "--tls-ca-cert-file", options.Clients.File)

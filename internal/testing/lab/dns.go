@@ -61,7 +61,8 @@ func (s *NameServer) writeZone(name, records string) {
 func (m *Machine) StartDnsmasq(args ...string) *Daemon {
 	m.t.Helper()
 	return m.Start("started, version", "dnsmasq", append([]string{
-		"--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--log-queries", "--bind-interfaces", "--listen-address=" + m.IP.String(),
+		"--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--log-queries", "--bind-interfaces",
+		"--listen-address=" + m.IP.String(),
 	}, args...)...)
 }
 
@@ -72,7 +73,8 @@ func (m *Machine) UseResolver(server netip.Addr) {
 	if m.namespace == "" {
 		m.t.Fatal("the workstation's resolver cannot be changed")
 	}
-	writeFile(m.t, filepath.Join(filepath.Dir(m.hostsFile), "resolv.conf"), fmt.Sprintf("# The lab's.\nsearch test\nnameserver %s\n", server), 0o644)
+	writeFile(m.t, filepath.Join(filepath.Dir(m.hostsFile), "resolv.conf"), fmt.Sprintf("# The lab's.\nsearch test\nnameserver %s\n", server),
+		0o644)
 }
 
 // StopResolver ends the lab's own resolver on a machine other than the workstation, and so frees 127.0.0.53 for systemd-resolved.

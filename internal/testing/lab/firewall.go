@@ -49,7 +49,8 @@ func (m *Machine) Rotate(port int, backends ...int) *Rule {
 	for i, backend := range backends {
 		turns[i] = fmt.Sprint(i, " : ", backend)
 	}
-	return m.addRule(fmt.Sprintf("chain rotate {\ntype nat hook prerouting priority -100;\n%s counter redirect to :numgen inc mod %d map { %s }\n}\n",
+	return m.addRule(fmt.Sprintf("chain rotate {\ntype nat hook prerouting priority -100;\n"+
+		"%s counter redirect to :numgen inc mod %d map { %s }\n}\n",
 		m.arriving(tcpAndUDP, port), len(backends), strings.Join(turns, ", ")))
 }
 

@@ -140,7 +140,8 @@ func TestMySQLReplies(t *testing.T) {
 
 func FuzzMySQL(f *testing.F) {
 	for _, c := range mysqlCases {
-		f.Add(strings.CutPrefix(c.replies, mysqlReady))
+		replies, loggedIn := strings.CutPrefix(c.replies, mysqlReady)
+		f.Add(replies, loggedIn)
 	}
 	f.Fuzz(func(t *testing.T, replies string, loggedIn bool) {
 		if loggedIn {
@@ -183,7 +184,8 @@ func TestPostgresReplies(t *testing.T) {
 			replies, _ = message.Encode(replies)
 		}
 		synctest.Test(t, func(t *testing.T) { // On a slow write, the driver would read from another goroutine.
-			if got, heard, err := visit(t, Postgres, c.query, string(replies)); got != c.want || class(err) != c.class || strings.Count(heard, c.query) != c.runs {
+			got, heard, err := visit(t, Postgres, c.query, string(replies))
+			if got != c.want || class(err) != c.class || strings.Count(heard, c.query) != c.runs {
 				t.Errorf("got %s (%s) after %q, want %s (%s) after %d runs", got, class(err), heard, c.want, c.class, c.runs)
 			}
 		})

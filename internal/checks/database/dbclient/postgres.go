@@ -158,7 +158,8 @@ func postgresValue(dataType uint32, text []byte) json.RawMessage {
 	switch dataType {
 	case pgtype.BoolOID:
 		return jsonLiteral(fmt.Sprint(string(text) == "t"))
-	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.JSONOID, pgtype.JSONBOID:
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.JSONOID,
+		pgtype.JSONBOID:
 		return jsonLiteral(string(text))
 	}
 	return jsonString(string(text))

@@ -18,7 +18,8 @@ import (
 // RedisCommands are those that a query may use. Redis has no read-only
 // transaction, and these neither write nor block.
 var RedisCommands = []string{
-	"PING", "ECHO", "INFO", "ROLE", "TIME", "DBSIZE", "LASTSAVE", "CLUSTER INFO", "CLUSTER NODES", "CLUSTER SHARDS", "CONFIG GET", "MODULE LIST", "ACL WHOAMI",
+	"PING", "ECHO", "INFO", "ROLE", "TIME", "DBSIZE", "LASTSAVE", "CLUSTER INFO", "CLUSTER NODES", "CLUSTER SHARDS", "CONFIG GET",
+	"MODULE LIST", "ACL WHOAMI",
 	"EXISTS", "TYPE", "TTL", "PTTL", "GET", "MGET", "STRLEN", "GETRANGE", "JSON.GET", "HGET", "HMGET", "HGETALL", "HEXISTS", "HKEYS", "HLEN",
 	"LLEN", "LINDEX", "LRANGE", "SCARD", "SISMEMBER", "SMEMBERS", "ZCARD", "ZCOUNT", "ZRANGE", "ZRANK", "ZSCORE",
 	"XLEN", "XRANGE", "XPENDING", "XINFO STREAM", "XINFO GROUPS", "XINFO CONSUMERS", "PUBSUB NUMSUB",
