@@ -22,7 +22,8 @@ func json(path, assertion string) string {
 }
 
 func TestJudge(t *testing.T) {
-	const document = `{"status":"ok","n":10,"big":9007199254740993,"tenth":0.1,"on":true,"none":null,"text":"10","list":[1,2],"nodes":[{"up":true},{"up":false}]}`
+	const document = `{"status":"ok","n":10,"big":9007199254740993,"tenth":0.1,"on":true,"none":null,` +
+		`"text":"10","list":[1,2],"nodes":[{"up":true},{"up":false}]}`
 	for _, c := range []struct {
 		config, text string
 		holds        bool

@@ -25,7 +25,8 @@ func declaredCharset(raw, contentType string) string {
 	}
 	if strings.Contains(contentType, "html") || strings.Contains(contentType, "xml") {
 		// A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-		if found := inDocument().FindStringSubmatch(raw[:min(len(raw), 1024)]); found != nil && !strings.HasPrefix(strings.ToLower(found[1]), "utf-16") {
+		found := inDocument().FindStringSubmatch(raw[:min(len(raw), 1024)])
+		if found != nil && !strings.HasPrefix(strings.ToLower(found[1]), "utf-16") {
 			return found[1]
 		}
 	}

@@ -90,7 +90,8 @@ func TestHTTPAssertions(t *testing.T) {
 	get("/", "header {\nname = \"X-Missing\"\nexists = false\n}").Holds()
 	get("/", "header {\nname = \"Vary\"\nexists = false\n}").Fails("want none got one")
 
-	get("/echo", `method = "post"`, `headers = { host = "app.example", X-Test = "a b\n" }`, `request_body = "hi"`, `body { equals = "POST app.example a b 2 hi" }`).Holds()
+	get("/echo", `method = "post"`, `headers = { host = "app.example", X-Test = "a b\n" }`, `request_body = "hi"`,
+		`body { equals = "POST app.example a b 2 hi" }`).Holds()
 	get("/slow", `max_response_time = "20ms"`).Fails("response time want at most 20ms")
 	get("/slow", `max_response_time = "1m"`).Holds()
 	get("/slow", `attempt_timeout = "20ms"`).CannotTell()
@@ -220,7 +221,8 @@ func TestHTTPHeadersAreJudgedAsTheyWereSent(t *testing.T) {
 		"HTTP/1.1 200 OK\r\nPragma: no-cache\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n")
 	header := func(name, assertion string) checktest.Outcome {
 		t.Helper()
-		return checktest.Once(t, "http", fmt.Sprintf("url = \"http://%s\"\nbody { equals = \"ok\" }\nheader {\nname = %q\n%s\n}", address, name, assertion))
+		return checktest.Once(t, "http", at("http://"+address)+lines(`body { equals = "ok" }`)+
+			block("header", checktest.Setting("name", name), assertion))
 	}
 	header("Cache-Control", `contains = ["no-cache"]`).Fails("want one got none")
 	header("Connection", "exists = false").Fails("want none got one")
@@ -275,5 +277,6 @@ func TestWrongProtocolIsNamed(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
-	checktest.Once(t, "http", checktest.Setting("url", "https://"+server.Listener.Addr().String())).CannotTell("speaks plain HTTP", "Use http:// in url")
+	checktest.Once(t, "http", checktest.Setting("url", "https://"+server.Listener.Addr().String())).
+		CannotTell("speaks plain HTTP", "Use http:// in url")
 }

@@ -22,10 +22,10 @@ func serveOn(t *testing.T, listener net.Listener, server *http.Server) string {
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	t.Cleanup(func() { _ = server.Close() })
 	if server.TLSConfig == nil {
-		go server.Serve(listener)
+		go func() { _ = server.Serve(listener) }()
 		return "http://" + listener.Addr().String()
 	}
-	go server.ServeTLS(listener, "", "")
+	go func() { _ = server.ServeTLS(listener, "", "") }()
 	return "https://" + listener.Addr().String()
 }
 
@@ -39,7 +39,8 @@ func TestHTTPVersions(t *testing.T) {
 		protocols.SetHTTP1(one)
 		protocols.SetHTTP2(two)
 		protocols.SetUnencryptedHTTP2(two)
-		return serveOn(t, lab.Workstation(t).Listen(0), &http.Server{TLSConfig: secure, Protocols: protocols,
+		return serveOn(t, lab.Workstation(t).Listen(0), &http.Server{
+			TLSConfig: secure, Protocols: protocols,
 			Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				fmt.Fprint(w, r.Proto, " ", r.TLS != nil, r.PostFormValue("sent"))
 				if r.URL.Path == "/abort" {
@@ -47,7 +48,8 @@ func TestHTTPVersions(t *testing.T) {
 					_ = http.NewResponseController(w).Flush()
 					panic(http.ErrAbortHandler)
 				}
-			})})
+			}),
+		})
 	}
 	secure := func(one, two bool) string { return serve(&tls.Config{Certificates: certificates}, one, two) }
 	get := func(url, version, want string) checktest.Outcome {

@@ -94,7 +94,8 @@ func TestACapturedValueStaysText(t *testing.T) {
 	bodies := map[string]string{"json": `{"V":"{{v}}"}`, "xml": "<a><V>{{v}}</V></a>", "form": "V={{v}}&x=1", "text": "{{v}}"}
 	send := func(text, format string) checktest.Outcome {
 		value.Store(text)
-		return checktest.Once(t, "http", at(server.URL+"/take/{{v}}/"+format+"?v={{v}}")+block("step", at(server.URL+"/give"), capture("v", "json_path", "$"))+
+		return checktest.Once(t, "http", at(server.URL+"/take/{{v}}/"+format+"?v={{v}}")+
+			block("step", at(server.URL+"/give"), capture("v", "json_path", "$"))+
 			lines(`method = "POST"`, `headers = { X-Value = "{{v}}" }`, checktest.Setting("request_body", bodies[format])))
 	}
 	pieces := []string{`"`, `\`, "&x=", "/", "?", "#", "%2F", "%", "+", " ", ";", "<V>", "'", "é", "{{v}}", "$1"}

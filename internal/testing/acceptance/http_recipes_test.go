@@ -135,7 +135,9 @@ func TestAccMetricsThatAreMissingOrNotFiniteNeverPass(t *testing.T) {
 	t.Parallel()
 	p := tfcli.New(t, fmt.Sprintf(`
 data "validate_http" "metric" {
-  for_each = { zero = "vector(0)", tiny = "vector(1e-9)", high = "vector(0.5)", nan = "vector(0)/0", infinite = "vector(-1)/0", empty = "nosuch" }
+  for_each = {
+    zero = "vector(0)", tiny = "vector(1e-9)", high = "vector(0.5)", nan = "vector(0)/0", infinite = "vector(-1)/0", empty = "nosuch"
+  }
   url      = "%s/api/v1/query?query=${urlencode(each.value)}"
   body {
     json {
