@@ -111,7 +111,8 @@ func TestRealCluster(t *testing.T) {
 	for namespace, test := range map[string]func(site){
 		"login": testLogin, "rollout": testRollout, "crashing": testCrashing, "unschedulable": testUnschedulable, "sets": testSets,
 		"jobs": testJobs, "network": testNetwork, "builtin": testBuiltInKinds, "custom": testCustomResources, "absence": testAbsence,
-		"restricted": testRestrictedAccount, "forward": testPortForward, "follow": testPodsAreFollowed, "shop": testHealthyRelease,
+		"restricted": testRestrictedAccount, "forward": testPortForward, "follow": testPodsAreFollowed,
+		"shop": testHealthyRelease, "again": testPodThatIsMadeAgain,
 	} {
 		all.Go(func() { run(namespace, test) })
 	}
@@ -119,6 +120,7 @@ func TestRealCluster(t *testing.T) {
 	if *record {
 		run("record", recordCluster)
 	}
+	run("shop", testTunnelIsKept)
 	run("restart", testAPIServerRestart)
 }
 
@@ -281,8 +283,9 @@ func testRestrictedAccount(s site) {
 func testAPIServerRestart(s site) {
 	s.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: before}}")
 	wait := s.Start(s.t.Context(), s.t, "kubernetes", s.object("ConfigMap", "before", "exists = false")+patient)
-	s.passes("")
+	cut := startCutResponse(s)
 	s.cluster.APIServer.Stop()
+	cut().CannotTell("the port-forward was cut off")
 	s.once(s.object("ConfigMap", "before", "exists = false")).CannotTell("connection refused")
 	ready := s.Start(s.t.Context(), s.t, "kubernetes", patient)
 	s.cluster.APIServer.Start()

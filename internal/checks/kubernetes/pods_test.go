@@ -2,7 +2,9 @@ package kubernetes_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
@@ -60,6 +62,7 @@ func testPortForward(s site) {
 	forwarder := s.account("forwarder", "{apiGroups: [''], resources: [pods], verbs: [list]}, {apiGroups: [''], resources: [services], verbs: [get]}, "+
 		"{apiGroups: [''], resources: [pods/portforward], verbs: [create]}")
 	s.Run(s.t, "http", page+service+forwarder+patient).Holds()
+	once("http", page+service+"sample { requests = 100 }").Holds()
 }
 
 func testPodsAreFollowed(s site) {
@@ -78,4 +81,44 @@ func testPodsAreFollowed(s site) {
 	}
 	s.apply(pod("stuck", lab.ServeHTTP, "", "nodeSelector: {disk: none}"))
 	s.comesToSay("port", "port = 8080"+s.pods(`selector = "app"`), "stuck", "unschedulable")
+}
+
+func testPodThatIsMadeAgain(s site) {
+	s.apply(lab.Workload("StatefulSet", "db", lab.PodSpec(lab.ServeHTTP, lab.ProbePort, ""), ""), pod("late", "exec sleep 1000", "", ""))
+	s.Run(s.t, "port", "port = 8080"+s.pods(`selector = "app=db"`)+patient).Holds()
+	wait := s.Start(s.t.Context(), s.t, "port", "port = 8080"+s.pods(`selector = "app"`)+patient)
+	s.comesToSay("port", "port = 8080"+s.pods(`selector = "app"`), "connection refused")
+	s.kubectl("delete", "pod/db-0")
+	s.passes(s.object("StatefulSet", "db"))
+	s.kubectl("delete", "pod/late")
+	if passed := names(wait().Holds()); !slices.Equal(passed, []string{"db-0 #2"}) {
+		s.t.Errorf("passed with %v", passed)
+	}
+}
+
+// testTunnelIsKept runs alone, since it counts all of the API server's port-forwards.
+func testTunnelIsKept(s site) {
+	opened := func() (count int) {
+		counter := regexp.MustCompile(`(?m)^apiserver_request_total\{.*subresource="portforward".*\} (\d+)$`)
+		for _, found := range counter.FindAllStringSubmatch(s.kubectl("get", "--raw=/metrics"), -1) {
+			n, err := strconv.Atoi(found[1])
+			must(s.t, err)
+			count += n
+		}
+		return count
+	}
+	before := opened()
+	s.Run(s.t, "http", "url = \"http://web/missing\"\nmax_attempts = 10"+s.pods(`service = "web"`)+patient).Fails("404")
+	if count := opened() - before; before == 0 || count > 6 {
+		s.t.Errorf("10 attempts on 2 pods took %d port-forwards, after %d", count, before)
+	}
+}
+
+// startCutResponse starts a request whose answer has no length, and never ends unless the port-forward is cut.
+func startCutResponse(s site) func() checktest.Outcome {
+	s.apply(pod("slow", `exec nc -ll -p 8081 -e sh -c 'printf "HTTP/1.0 200 OK\r\n\r\nall is well"; echo asked >/proc/1/fd/1; sleep 1000'`, "", ""))
+	s.passes(s.object("Pod", "slow"))
+	wait := s.Start(s.t.Context(), s.t, "http", "url = \"http://slow:8081/\"\nmax_attempts = 1"+s.pods(`selector = "app=slow"`)+checktest.Unhurried)
+	s.cluster.Await(s.t, "asked", "--namespace", s.namespace, "logs", "slow")
+	return wait
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // PodImage is the only image that a [Cluster] has. It is busybox, and its /www/index.html says "ready".
@@ -54,6 +56,9 @@ func (m *Machine) StartCluster() *Cluster {
 		unavailable(t, "the lab's kubelet needs control groups of version 1")
 	}
 	kubelet, image := Need(t, "kubelet"), clusterImage.Root(t)
+	turn := flock.New(image + ".running") // Packages are tested side by side, and two clusters would starve each other.
+	must(t, turn.Lock())
+	t.Cleanup(func() { must(t, turn.Close()) })
 
 	c := &Cluster{Machine: m, URL: "https://" + m.HostPort(apiServerPort), Authority: NewAuthority(t, "cluster"), Token: rand.Text(), dir: Dir(t)}
 	node := filepath.Join(c.dir, "node")
@@ -61,7 +66,7 @@ func (m *Machine) StartCluster() *Cluster {
 	must(t, err)
 	must(t, os.CopyFS(node, files))
 	c.Kubeconfig = filepath.Join(node, "kubeconfig")
-	writeFile(t, c.Kubeconfig, c.KubeconfigFor(fmt.Sprintf("{token: %s}", c.Token)), 0o600)
+	writeFile(t, c.Kubeconfig, Kubeconfig(c.URL, c.Authority, fmt.Sprintf("{token: %s}", c.Token)), 0o600)
 	writeFile(t, filepath.Join(node, "ca.pem"), c.Authority.PEM, 0o644)
 
 	c.startControlPlane()
@@ -95,15 +100,15 @@ func (c *Cluster) startControlPlane() {
 	c.Start("", "kube-controller-manager", append(common, "--controllers=*,-serviceaccount-token")...)
 }
 
-// KubeconfigFor returns a kubeconfig whose user is given as one line of YAML.
-func (c *Cluster) KubeconfigFor(user string) string {
+// Kubeconfig returns a kubeconfig whose user is given as one line of YAML.
+func Kubeconfig(url string, authority *Authority, user string) string {
 	return fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: lab
 contexts: [{name: lab, context: {cluster: lab, user: lab}}]
 clusters: [{name: lab, cluster: {server: %q, certificate-authority-data: %s}}]
 users: [{name: lab, user: %s}]
-`, c.URL, base64.StdEncoding.EncodeToString([]byte(c.Authority.PEM)), user)
+`, url, base64.StdEncoding.EncodeToString([]byte(authority.PEM)), user)
 }
 
 // ClusterBlock returns a cluster block that holds the given lines, or else the administrator's token.

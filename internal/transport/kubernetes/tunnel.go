@@ -127,7 +127,7 @@ type forwarded struct {
 	tunnel       *tunnel
 	data, errors *spdystream.Stream
 	answered     atomic.Bool // The port has sent something.
-	closing      sync.Once
+	closed       atomic.Bool
 
 	ended chan struct{}
 	err   error // Once ended is closed: nil if the port had accepted the connection.
@@ -161,6 +161,9 @@ func (f *forwarded) awaitEnd(ctx context.Context) {
 	message, _ := io.ReadAll(io.LimitReader(f.errors, 16<<10))
 	said := strings.ToLower(string(message))
 	switch {
+	case said == "" && f.closed.Load():
+		f.err = net.ErrClosed
+		return
 	case said == "":
 		f.err = f.tunnel.ping(ctx) // A lost tunnel ends its streams in just the same way.
 		return
@@ -187,10 +190,10 @@ func (f *forwarded) Read(p []byte) (int, error) {
 func (f *forwarded) Write(p []byte) (int, error) { return f.data.Write(p) }
 
 func (f *forwarded) Close() error {
-	f.closing.Do(func() {
+	if !f.closed.Swap(true) {
 		go func() { _ = errors.Join(f.data.Reset(), f.errors.Reset()) }()
 		f.tunnel.count(-1, !f.answered.Load())
-	})
+	}
 	return nil
 }
 

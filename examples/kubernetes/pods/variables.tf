@@ -1,0 +1,4 @@
+variable "release" {
+  description = "The release that is being rolled out."
+  type        = string
+}
