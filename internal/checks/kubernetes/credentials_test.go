@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/engine/gate"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/kubeserver"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )
 
 func writeFile(t *testing.T, path, text string) string {
@@ -100,6 +102,7 @@ func TestKubeconfig(t *testing.T) {
 		t.Error("a refused token is not backed off from")
 	}
 	checktest.Once(t, "kubernetes", using(good, `config_context = "stranger"`, checktest.Setting("token", server.Token+"\n"))).Holds()
+	givesUp(t, using(strings.Replace(good, "https:", "http:", 1), `token = "a-token"`), "unencrypted")
 	givesUp(t, using(good, `config_context = "prod"`), `no context "prod"`)
 	givesUp(t, using(good, `config_context = "nowhere"`), "names no cluster")
 	givesUp(t, using(kubeconfig(server, "{auth-provider: {name: gcp}}")), "auth-provider")
@@ -117,6 +120,34 @@ func TestKubeconfigThatIsStillBeingWritten(t *testing.T) {
 		awaitRequests(t, server, "/readyz", 1)
 	}
 	wait().Holds()
+}
+
+func TestInCluster(t *testing.T) {
+	lab.NeedIsolation(t) // It gives the test a /var/run of its own.
+	const dir = "/var/run/secrets/kubernetes.io/serviceaccount"
+	server := kubeserver.Start(t)
+	must(t, os.MkdirAll(dir, 0o700))
+	writeFile(t, dir+"/token", server.Token)
+	writeFile(t, dir+"/ca.crt", server.Authority.PEM)
+	t.Setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+	t.Setenv("KUBERNETES_SERVICE_PORT", strings.TrimPrefix(server.URL, "https://127.0.0.1:"))
+	checktest.Once(t, "kubernetes", clusterBlock("in_cluster = true")).Holds()
+}
+
+func TestKubeconfigsProxy(t *testing.T) {
+	t.Parallel()
+	server, asked := kubeserver.Start(t), make(chan string, 10)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked <- r.Method + " https://" + r.Host
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	defer proxy.Close()
+	text := strings.Replace(kubeconfig(server, "{token: "+server.Token+"}"), "{server:", fmt.Sprintf("{proxy-url: %q, server:", proxy.URL), 1)
+	checktest.Once(t, "kubernetes", clusterBlock(checktest.Setting("config_path", writeFile(t, filepath.Join(t.TempDir(), "config"), text)))).
+		CannotTell("Bad Gateway")
+	if len(asked) != 1 || <-asked != "CONNECT "+server.URL {
+		t.Error("the proxy was not asked for the API server")
+	}
 }
 
 func TestTLS(t *testing.T) {

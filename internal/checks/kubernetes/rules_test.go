@@ -100,7 +100,7 @@ func TestPodThatIsReadyBetweenCrashes(t *testing.T) {
 		probed, steady  bool
 	}{
 		{0, 0, 0, true, true},
-		{0, 0, 2 * time.Second, false, false},
+		{0, 0, 0, false, false},
 		{0, 0, 6 * time.Second, false, true},
 		{1, time.Second, 2 * time.Second, true, false},
 		{1, time.Second, 15 * time.Second, true, true},

@@ -43,10 +43,14 @@ func (c *Client) newEndpoint() (*endpoint, error) {
 		e.plugin = rest.CopyConfig(config)
 	}
 	config.ExecProvider, config.UserAgent = nil, userAgent
-	c.access.Conceal(config.BearerToken, config.Password, string(config.KeyData))
+	c.concealOnce(config.Password)
+	c.concealOnce(string(config.KeyData))
 
 	if e.url, _, err = rest.DefaultServerUrlFor(config); err != nil {
 		return nil, verdict.GiveUp("the API server's address is not a valid URL", "")
+	}
+	if e.url.Scheme != "https" && (e.plugin != nil || config.BearerToken+config.BearerTokenFile+config.Password != "") {
+		return nil, verdict.GiveUp("the API server's address is not https, so credentials would be sent unencrypted", "")
 	}
 	security, err := rest.TLSConfigFor(config)
 	if err != nil {
@@ -65,7 +69,7 @@ func (c *Client) newEndpoint() (*endpoint, error) {
 	upgrading := &http.Transport{DialContext: c.dial, Proxy: config.Proxy, TLSClientConfig: security.Clone(), TLSHandshakeTimeout: dialTimeout}
 	e.shared = &http.Transport{
 		DialContext: c.dial, Proxy: config.Proxy, TLSClientConfig: security, TLSHandshakeTimeout: dialTimeout, MaxIdleConnsPerHost: maxRequests,
-		ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: 2 * pingAfter},
+		IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: 2 * pingAfter},
 	}
 	if e.requests, err = rest.HTTPWrappersForConfig(config, concealing{e.shared, c}); err != nil {
 		return nil, verdict.GiveUp("the cluster's credentials cannot be used: "+err.Error(), "")
