@@ -27,6 +27,8 @@ func testCloudInit(s system) {
 	finish()
 	s.plain.holds(done, `file { path = "/run/written" }`, `file { path = "/run/cloud-init/status.json"; content { contains = ["DEPRECATED"] } }`)
 	s.plain.fails(notDone, "got finished")
+	s.shell(`sed -i 's/"start": null/"start": 1/' /run/cloud-init/status.json`) // As when the config stage is killed.
+	s.plain.fails(done, "finished with errors")
 
 	begin("#cloud-config\nwrite_files: [{path: /run/lost}]\npassword: hunter2: [\n")
 	finish()

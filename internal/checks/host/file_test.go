@@ -113,6 +113,7 @@ func testFileAccess(s system) {
 	s.root.fails(`file { path = "/srv/a/closed/open"; readable_by = ["reader"] }`)
 	s.root.fails(`file { path = "/srv/a/barred"; readable_by = ["reader"] }`)
 	s.root.fails(`file { path = "/srv/a/ro/file"; writable_by = ["reader"] }`)
+	s.root.cannotTell(`file { path = "/proc/version"; writable_by = ["root"] }`, "decides when it is written")
 	s.root.cannotTell(`file { path = "/srv/a/script"; readable_by = ["no-such-user"] }`, "does not exist")
 	s.plain.holds(`file { path = "/srv/a/script"; readable_by = ["plain"] }`)
 	s.plain.cannotTell(`file { path = "/srv/a/script"; readable_by = ["reader"] }`, "only root")

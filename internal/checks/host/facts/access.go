@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"regexp"
@@ -19,8 +20,21 @@ func (q *Query) Readable(user, path string) Fact[State] {
 
 // Writable is Readable for writing to a file, or creating one in a directory.
 func (q *Query) Writable(user, path string) Fact[State] {
-	return derive(accessTopic.ask(q, user, path), func(a access) (State, error) { return a.inside(a.write), nil })
+	findAccess, stat := accessTopic.ask(q, user, path), q.Stat(path)
+	return func(answers *Answers) (State, error) {
+		a, err := findAccess(answers)
+		if err != nil || !a.write.Yes || !kernelFile.MatchString(path) {
+			return a.inside(a.write), err
+		}
+		info, err := stat(answers)
+		if a.isDirectory || info.Mode&0o222 == 0 {
+			return State{}, cmp.Or(err, errors.New("the kernel tells root that anything in /proc and /sys is writable, and decides when it is written"))
+		}
+		return a.write, err
+	}
 }
+
+var kernelFile = regexp.MustCompile(`^/(proc|sys)(/|$)`)
 
 // Executable is Readable for running a file, or entering a directory.
 func (q *Query) Executable(user, path string) Fact[State] {

@@ -44,9 +44,9 @@ func (q *Query) CloudInit() Fact[CloudInit] {
 }
 
 type cloudInitStage struct {
-	Finished    *float64
-	Errors      []string
-	Recoverable map[string][]string `json:"recoverable_errors"` // By log level.
+	Start, Finished *float64
+	Errors          []string
+	Recoverable     map[string][]string `json:"recoverable_errors"` // By log level.
 }
 
 func parseCloudInit(resultText, statusText string) (CloudInit, error) {
@@ -67,6 +67,9 @@ func parseCloudInit(resultText, statusText string) (CloudInit, error) {
 	found := CloudInit{Finished: status.V1.Stage == nil && status.V1.Final.Finished != nil, Errors: *result.V1.Errors}
 	for _, stage := range []cloudInitStage{status.V1.Local, status.V1.Init, status.V1.Config, *status.V1.Final} {
 		found.Errors = append(found.Errors, stage.Errors...)
+		if found.Finished && stage.Start != nil && stage.Finished == nil {
+			found.Errors = append(found.Errors, "a stage was killed before it ended")
+		}
 		for _, level := range slices.Sorted(maps.Keys(stage.Recoverable)) {
 			if level != "DEPRECATED" {
 				found.Warnings = append(found.Warnings, stage.Recoverable[level]...)
