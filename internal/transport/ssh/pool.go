@@ -31,7 +31,7 @@ const (
 //
 //   - Checks share a connection only if every hop of their routes is equal, credentials and trust included.
 //   - A slot has at most one current connection and one login under way. All who find it empty wait for that login,
-//     which is cancelled when the last of them leaves.
+//     which is cancelled if the last of them leaves before the server has answered.
 //   - A connection counts its users: machines, tunnels, sessions, and logins and connections that pass through it. The
 //     pool closes it only when it has none, or has stopped answering. Losing its slot only keeps new users away.
 //   - Limits that a server sets for a source address are kept by server, never by slot.

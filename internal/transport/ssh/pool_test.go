@@ -291,3 +291,14 @@ func TestDebugLogNamesEachHopAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestALoginIsNotDroppedHalfway(t *testing.T) {
+	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+		host := n.start("10.0.0.1", sshserver.Options{Admits: func(string) bool { return transport.Sleep(t.Context(), 3*time.Second) }})
+		wantError(t, n.waitFor(time.Second, host.hop), "did not finish in time")
+		time.Sleep(5 * time.Second)
+		wantConnections(t, host, 1, 1)
+		time.Sleep(time.Minute)
+		wantConnections(t, host, 1, 0)
+	})
+}

@@ -249,7 +249,8 @@ func (s *slot) leave(l *login) {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
 	l.waiters--
-	if s.login == l && l.waiters == 0 {
+	// A login that is dropped halfway counts against us as a refused one does.
+	if s.login == l && l.waiters == 0 && s.purpose == forChecks && !l.greeted() {
 		s.login = nil
 		l.cancel()
 	}
