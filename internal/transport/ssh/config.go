@@ -1,11 +1,11 @@
 package ssh
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -82,23 +82,39 @@ func (q query) run(ctx context.Context) (settings, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "ssh", append(arguments, "--", q.host)...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 200*time.Millisecond
-	switch err := cmd.Run(); {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay): // Match exec may leave a process that holds the output open.
-		return parseSettings(stdout.String()), nil
+	switch stdout, stderr, err := output(exec.CommandContext(ctx, "ssh", append(arguments, "--", q.host)...)); {
+	case err == nil:
+		return parseSettings(stdout), nil
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, verdict.GiveUp("config_file is read by the program ssh, which is not on the PATH",
 			"Install OpenSSH's client on the machine that runs Terraform, or give the settings in the ssh and bastion blocks.")
 	case ctx.Err() != nil:
 		return nil, verdict.Advise("ssh -G did not finish reading config_file in time", "Check the commands of its Match exec lines.")
 	default:
-		said := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		said := cmp.Or(strings.TrimSpace(stderr), err.Error())
 		failure := verdict.Advise("ssh cannot use config_file: "+verdict.Quote(said), "Try it by hand, with: ssh -G -F "+q.file+" HOST")
 		failure.Final = !strings.Contains(said, "Could not resolve") // Under CanonicalizeHostname, the name may yet appear.
 		return nil, failure
 	}
+}
+
+// output reads standard output to its end, since a part of it could lack a ProxyJump. It waits only a moment for
+// standard error, which a process that Match exec left behind may hold open.
+func output(cmd *exec.Cmd) (stdout, stderr string, err error) {
+	var said strings.Builder
+	cmd.Stderr, cmd.WaitDelay = &said, 300*time.Millisecond
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", "", err
+	}
+	printed, readErr := io.ReadAll(pipe)
+	if err = cmd.Wait(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		err = readErr
+	}
+	return string(printed), said.String(), err
 }
 
 // path is absolute, since ssh takes "none" for no file at all.
@@ -117,9 +133,9 @@ func (q query) path() (string, error) {
 	return file, err
 }
 
-func parseSettings(output string) settings {
+func parseSettings(text string) settings {
 	parsed := settings{}
-	for line := range strings.Lines(output) {
+	for line := range strings.Lines(text) {
 		option, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
 		if i := slices.Index(usedOptions, option); i >= 0 {
 			parsed[usedOptions[i]] = append(parsed[usedOptions[i]], strings.Clone(value))
