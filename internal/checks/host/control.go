@@ -33,7 +33,8 @@ func readControl(b *args.Block, blockType string) control {
 	label := args.Parse(b.Word("label", "A name for this block in messages and reports, such as a control's id and title. "+
 		"Blocks with the same label are reported together."), oneLine)
 	ifPresent := b.Bool("if_present", "Skips this block on a host that is shown not to have the thing that it is about, such as the file or "+
-		"the service. It has no effect on `system`, `listeners`, `connect`, `http` and `command`. A check does not pass if all its blocks are skipped.").Default(false)
+		"the service. It has no effect on `system`, `listeners`, `connect`, `http` and `command`. "+
+		"A check does not pass if all its blocks are skipped.").Default(false)
 	waive := args.One(b, "waive", "Accepts a known failure. The block is still checked, but if it does not pass, "+
 		"that is a warning, and a skipped case in JUnit.", readWaiver)
 	return control{blockType: blockType, label: label.Value, ifPresent: ifPresent.Value, waiver: waive.Value}

@@ -60,7 +60,8 @@ func readFilesBlock(b *args.Block, q *facts.Query) factBlock {
 		group:   b.Word("group", "The name or number of the group that every selected file must have.").Check(checkOwner),
 	}
 	content := args.One(b, "content", "Assertions that the text of every selected file must satisfy. Messages quote none of the text.", match.Read)
-	anyContent := args.One(b, "any_content", "Assertions that the text of at least one selected file must satisfy, all in that one file.", match.Read)
+	anyContent := args.One(b, "any_content", "Assertions that the text of at least one selected file must satisfy, all in that one file.",
+		match.Read)
 	f.content, f.anyContent, f.kind, f.least = content.Value, anyContent.Value, facts.FileType(kind.Value), least.Or(1)
 
 	needOrder(least, f.most)

@@ -22,8 +22,10 @@ func testFileTrees(s system) {
 	}
 	s.plain.holds(
 		count("conf/**/*.conf", 3, `content { contains = ["safe"] }`), count("conf/*", 4, ""), count("conf/**", 7, ""),
-		count("conf/**", 2, `type = "directory"`), count("conf/{a,deep/b}.c?n[f]", 2, ""), count("conf", 1, ""), count("links/**", 4, `type = "symlink"`),
-		count("homes/*/.rhosts", 1, ""), count("homes/*/.netrc", 1, ""), count("homes/l*/**", 1, ""), count("none/**", 0, ""), count("conf/a.conf/*", 0, ""),
+		count("conf/**", 2, `type = "directory"`), count("conf/{a,deep/b}.c?n[f]", 2, ""),
+		count("conf", 1, ""), count("links/**", 4, `type = "symlink"`),
+		count("homes/*/.rhosts", 1, ""), count("homes/*/.netrc", 1, ""), count("homes/l*/**", 1, ""),
+		count("none/**", 0, ""), count("conf/a.conf/*", 0, ""),
 		count(`odd/it's $(x) \\[1\\]\\*`, 1, `content { equals = "safe" }`), count("odd/a?b", 1, `content { equals = "safe" }`),
 		files("conf/**", `type = "file"; max_mode = "0644"; exclude = ["**/.hidden/**"]`),
 		files("conf/**", `owner = "root"; group = 0; exclude = ["/srv/t/conf/*/b.conf"]`),

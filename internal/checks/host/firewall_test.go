@@ -50,7 +50,8 @@ func TestFirewall(t *testing.T) {
 	s.plain.cannotTell(`firewall { policy = "accept"; if_present = true }`, "only root")
 
 	nft := func(ruleset string) {
-		ruleset = strings.NewReplacer("INPUT", "type filter hook input priority 0;", "SSH", "tcp dport 22 accept; meta l4proto ipv6-icmp accept;").Replace(ruleset)
+		ruleset = strings.NewReplacer("INPUT", "type filter hook input priority 0;",
+			"SSH", "tcp dport 22 accept; meta l4proto ipv6-icmp accept;").Replace(ruleset)
 		s.shell("echo 'flush ruleset\n" + strings.ReplaceAll(ruleset, "}", "\n}\n") + "' | nft -f -")
 	}
 	for _, c := range [][3]string{

@@ -33,19 +33,25 @@ var hostBlocks = []struct {
 	name, doc string
 	read      func(*args.Block, *facts.Query) factBlock
 }{
-	{"file", "A file, directory or link. Links are followed, except by `type = \"symlink\"` and `link_target`.",
-		readFileBlock},
+	{
+		"file", "A file, directory or link. Links are followed, except by `type = \"symlink\"` and `link_target`.",
+		readFileBlock,
+	},
 	{"files", "All the files that match some patterns: how many there are, and what must be true of each.", readFilesBlock},
 	{"setting", "One setting of `sshd` or `ssh` as the program reports it, or one key in a configuration file.", readSettingBlock},
 	{"package", "A package of dpkg, rpm, apk or pacman, or of pip, npm or gem.", readPackageBlock},
 	{"service", "A service of systemd, OpenRC or SysV init.", readServiceBlock},
-	{"port", "A port that the host listens on, over IPv4 or IPv6. To see whether it can be reached, use `connect` or `validate_port`.",
-		readPortBlock},
+	{
+		"port", "A port that the host listens on, over IPv4 or IPv6. To see whether it can be reached, use `connect` or `validate_port`.",
+		readPortBlock,
+	},
 	{"listeners", "All the ports that the host listens on beyond loopback.", readListenersBlock},
 	{"firewall", "A chain of the firewall that is in force, in nftables and iptables. It needs root.", readFirewallBlock},
 	{"container", "A container of Docker or podman, as seen by the user that the check runs as.", readContainerBlock},
-	{"process", "The running processes with one name, including those in containers. Zombies and the check's own processes do not count.",
-		readProcessBlock},
+	{
+		"process", "The running processes with one name, including those in containers. Zombies and the check's own processes do not count.",
+		readProcessBlock,
+	},
 	{"user", "A user account, either local or from a directory such as LDAP.", readUserBlock},
 	{"users", "All the local accounts in `/etc/passwd`. Password hashes never leave the host.", readUsersBlock},
 	{"group", "A group, either local or from a directory such as LDAP.", readGroupBlock},
@@ -55,8 +61,10 @@ var hostBlocks = []struct {
 	{"interface", "A network interface. The host needs `ip`, from iproute2 or BusyBox.", readInterfaceBlock},
 	{"route", "An entry of the main routing table. The host needs `ip`, from iproute2 or BusyBox.", readRouteBlock},
 	{"cron", "A job that cron runs, from a user's crontab, `/etc/crontab` or `/etc/cron.d`.", readCronBlock},
-	{"certificate", "The first certificate in a PEM or DER file. Its chain is not verified: `validate_tls` does that for one that is served.",
-		readCertificateBlock},
+	{
+		"certificate", "The first certificate in a PEM or DER file. Its chain is not verified: `validate_tls` does that for one that is served.",
+		readCertificateBlock,
+	},
 	{"system", "The operating system and the machine.", readSystemBlock},
 }
 

@@ -162,6 +162,7 @@ func TestHostsThatFailAlikeAreGrouped(t *testing.T) {
 	t.Parallel()
 	machine := lab.NewMachine(t)
 	sshd, ips := machine.StartSSHD(), machine.AddIPs(2)
-	checktest.Once(t, "host", sshd.SSHBlock()+hcl(fmt.Sprintf(`; hosts = ["%s", "%s"]`, ips[0], ips[1]), `file { path = "/etc/passwd"; mode = "0640" }`, `user { name = "none" }`)).
+	checktest.Once(t, "host", sshd.SSHBlock()+hcl(fmt.Sprintf(`; hosts = ["%s", "%s"]`, ips[0], ips[1]),
+		`file { path = "/etc/passwd"; mode = "0640" }`, `user { name = "none" }`)).
 		Fails(fmt.Sprintf("%s, %s (2 of 2 hosts)", ips[0], ips[1]), "mode want 0640 got 0644", "user none want present got absent")
 }

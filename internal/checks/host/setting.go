@@ -42,14 +42,16 @@ func readSettingBlock(b *args.Block, q *facts.Query) factBlock {
 	}
 	key := b.Word("key", "The setting's name. In JSON, YAML and TOML it is a path with dots, such as `server.tls.enabled` or `servers.0.port`. "+
 		"With `whitespace` it may be several words, such as `* hard core`.").Required()
-	program := b.Choice("of", "The program to ask for the value in force, with its defaults and included files. Asking `sshd` needs root.", "sshd", "ssh")
+	program := b.Choice("of", "The program to ask for the value in force, with its defaults and included files. Asking `sshd` needs root.",
+		"sshd", "ssh")
 	connection := b.Word("connection", "With `of`, the connection that the value is wanted for: for `sshd`, what `sshd -C` takes, such as "+
 		"`user=deploy,addr=10.0.0.5`; for `ssh`, a destination. Without it, sshd's value must also fit in every `Match` block.").Check(args.HasNoNUL)
 	path := args.Parse(b.String("path", "The file to read, in place of `of`. Files that it includes are not read."+hostPathDoc), parseHostPath)
 	if strings.ContainsAny(path.Value, "*?") {
 		path.Reject("must be one file, with no wildcard. To search several, use a files block with content or any_content.")
 	}
-	formatName := b.Choice("format", "The file's format. `env` has a shell's assignments, and `whitespace` has lines such as `UMASK 027`.", formats...)
+	formatName := b.Choice("format", "The file's format. `env` has a shell's assignments, and `whitespace` has lines such as `UMASK 027`.",
+		formats...)
 	section := b.Word("section", "The section of an INI file that holds the key. In JSON, YAML and TOML, it is put before `key`.")
 	want := readWantedSetting(b)
 
@@ -125,8 +127,8 @@ func readWantedSetting(b *args.Block) *wantedSetting {
 		oneOf.Reject("must not be an empty list. To leave it unset, use null.")
 	}
 	matches := args.ParseEach(b.Strings("matches", "RE2 patterns that must all match the value."), match.CompilePattern)
-	notMatches := args.ParseEach(b.Strings("not_matches", "RE2 patterns of which none may match the value, or any one of a list of SSH algorithms."),
-		match.CompilePattern)
+	notMatches := args.ParseEach(b.Strings("not_matches", "RE2 patterns of which none may match the value, "+
+		"or any one of a list of SSH algorithms."), match.CompilePattern)
 	limits := readBounds(b, "number that the value may be. A value with a unit, such as `10M`, is not a number.")
 	needPresence(exists, equals, oneOf, matches, notMatches, limits.least, limits.most)
 	return &wantedSetting{exists.Value, equals, oneOf.Value, matches.Value, notMatches.Value, limits}

@@ -12,7 +12,8 @@ func testMounts(s system) {
 		mount --bind parent/child bound; mount -o remount,bind,ro bound
 		mount -t tmpfs tmpfs closed/inside; chmod 700 closed; ln -s ../parent/child closed/link`)
 	s.plain.holds(
-		`mount { path = "/srv/m/with space/"; source = "my source"; filesystem = "tmpfs"; options = ["rw", "nodev", "noexec", "suid", "size=1024k"]; max_used_percent = 50 }`,
+		`mount { path = "/srv/m/with space/"; source = "my source"; filesystem = "tmpfs"
+			options = ["rw", "nodev", "noexec", "suid", "size=1024k"]; max_used_percent = 50 }`,
 		`mount { path = "/"; filesystem = "overlay" }`,
 		`mount { path = "/srv/m/link" }`,
 		`mount { path = "/srv/m/twice"; source = "upper" }`,
@@ -51,7 +52,8 @@ func testSystem(s system) {
 	cpus, memory := fact("getconf _NPROCESSORS_ONLN"), fact("free -m | awk '/^Mem/ { print $2 }'")
 	s.shell(`ip link add v.1 type veth peer name v.2`)
 	s.plain.holds(
-		`system { os_id = "Debian"; os_version = ">= 12, < 99"; architecture = "`+fact("dpkg --print-architecture")+`"; hostname = "`+fact("uname -n")+`" }`,
+		`system { os_id = "Debian"; os_version = ">= 12, < 99"
+			architecture = "`+fact("dpkg --print-architecture")+`"; hostname = "`+fact("uname -n")+`" }`,
 		`system { min_cpus = `+cpus+`; min_memory_mib = `+memory+` }`,
 		`sysctl { name = "net.ipv4.tcp_rmem"; value = "`+fact(`echo $(cat /proc/sys/net/ipv4/tcp_rmem)`)+`" }`,
 		`sysctl { name = "kernel/ostype"; value = "Linux" }`,
@@ -60,7 +62,8 @@ func testSystem(s system) {
 		`sysctl { name = "net.ipv4.conf.v.1.tag"; value = 0 }`,
 		`kernel_module { name = "printk" }`,
 	)
-	s.plain.fails(`system { os_id = "deb"; os_version = "1"; architecture = "vax"; hostname = "x"; min_cpus = `+cpus+` + 1; min_memory_mib = `+memory+` + 1 }`,
+	s.plain.fails(`system { os_id = "deb"; os_version = "1"; architecture = "vax"; hostname = "x"
+		min_cpus = `+cpus+` + 1; min_memory_mib = `+memory+` + 1 }`,
 		"os_id want deb got debian", "os_version want 1 got 1", "architecture want vax", "hostname want x", "min_cpus want", "min_memory_mib want")
 	s.plain.fails(`sysctl { name = "kernel.ostype"; value = "L" }`, `want "L" got "Linux"`)
 	s.plain.fails(`sysctl { name = "kernel.none"; value = "" }`, "no such parameter")

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,6 +20,8 @@ type usersBlock struct {
 	shadow                        facts.Fact[map[string][]facts.ShadowEntry] // Nil unless it is needed.
 }
 
+var checkShell = nameRule(`/[^:]*`, `must be a whole path, such as "/usr/sbin/nologin"`)
+
 func readUsersBlock(b *args.Block, q *facts.Query) factBlock {
 	exclude := readWords(b, "exclude", "The names of accounts to leave out.", checkAccountName)
 	minUID := b.Int("min_uid", "Selects only accounts with this uid or a higher one.", 0, args.NoLimit)
@@ -30,15 +31,11 @@ func readUsersBlock(b *args.Block, q *facts.Query) factBlock {
 	noEmpty := b.Bool("no_empty_passwords", "Asserts that no selected account has an empty password. A locked one is not empty. It needs root.")
 	maxDays := b.Int("max_password_days", "The greatest number of days for which a password may be valid, as `chage -M` sets it. "+
 		"Accounts whose password is locked are passed over. It needs root.", 0, args.NoLimit)
-	shells := readWords(b, "shell_one_of", "The login shells that the selected accounts may have, written as in `/etc/passwd`.", func(shell string) error {
-		if !strings.HasPrefix(shell, "/") {
-			return errors.New(`must be a whole path, such as "/usr/sbin/nologin"`)
-		}
-		return nil
-	})
+	shells := readWords(b, "shell_one_of", "The login shells that the selected accounts may have, written as in `/etc/passwd`.", checkShell)
 	needOrder(minUID, maxUID)
 	if args.AllAbsent(maxDays, shells) && !slices.ContainsFunc([]args.Arg[bool]{unique, onlyRoot, noEmpty}, mayBeTrue) {
-		b.Reject("This block asserts nothing. Set unique_uids, only_root_has_uid_0 or no_empty_passwords to true, or set max_password_days or shell_one_of.")
+		b.Reject("This block asserts nothing. Set unique_uids, only_root_has_uid_0 or no_empty_passwords to true, " +
+			"or set max_password_days or shell_one_of.")
 	}
 	if onlyRoot.Value && minUID.Value > 0 {
 		onlyRoot.Reject("would always pass, since min_uid leaves out uid 0. Put it in a users block of its own.")

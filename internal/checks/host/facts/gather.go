@@ -15,7 +15,8 @@ import (
 // maxOutput is the most that one host may send in one attempt.
 const maxOutput = 256 << 20
 
-var errTooMuch = verdict.Advise("the host's answers come to more than 256 MiB", "Check large files by sha256, or split them among several checks.")
+var errTooMuch = verdict.Advise("the host's answers come to more than 256 MiB",
+	"Check large files by sha256, or split them among several checks.")
 
 // collector is the shell that runs the script. Its last argument tells it, and
 // those of other checks, from the host's own processes.

@@ -57,7 +57,8 @@ func checkFiles(t fatal, directory string, files map[string]string) {
 		if err := errors.Join(os.WriteFile(path, []byte(content), 0o600), os.Symlink(name, link)); err != nil {
 			t.Fatalf("%v", err)
 		}
-		stat, text, digest, target, missing := q.Stat(path), q.Content(path), q.SHA256(path), q.LinkTarget(link), q.Content(filepath.Join(directory, "m"+name))
+		stat, text, digest, target := q.Stat(path), q.Content(path), q.SHA256(path), q.LinkTarget(link)
+		missing := q.Content(filepath.Join(directory, "m"+name))
 		checks = append(checks, func(a *Answers) {
 			got := []string{fmt.Sprint(derive(stat, func(info FileInfo) (int, error) { return info.Size, nil })(a))}
 			want := []string{fmt.Sprint(len(content), nil)}
@@ -87,7 +88,8 @@ var hostilePieces = []string{
 func TestAnyBytesStayData(t *testing.T) {
 	needLinux(t)
 	t.Parallel()
-	text := rapid.Map(rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(hostilePieces), rapid.Map(rapid.Byte(), func(b byte) string { return string([]byte{b}) })), 0, 6),
+	anyByte := rapid.Map(rapid.Byte(), func(b byte) string { return string([]byte{b}) })
+	text := rapid.Map(rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(hostilePieces), anyByte), 0, 6),
 		func(pieces []string) string { return strings.Join(pieces, "") })
 	rapid.Check(t, func(r *rapid.T) {
 		checkFiles(r, t.TempDir(), rapid.MapOfN(text.Filter(validName), text, 1, 5).Draw(r, "files"))
@@ -126,9 +128,12 @@ func newRecording(t testing.TB) recording {
 	needLinux(t)
 	q := &Query{}
 	r := recording{query: q, frame: newFrame(), facts: []func(*Answers) error{
-		errorOf(q.Stat("/etc")), errorOf(q.Lstat("/none")), errorOf(q.Content("/etc/group")), errorOf(q.SHA256("/etc/group")), errorOf(q.LinkTarget("/proc/self")),
-		errorOf(q.Executable("root", "/")), errorOf(q.UsedPercent("/")), errorOf(q.Mount("/proc")), errorOf(q.Package("", "bash")), errorOf(q.Service("none", true, nil)),
-		errorOf(q.Listeners("tcp", 1)), errorOf(q.Listening("tcp", 1)), errorOf(q.AllListeners("udp")), errorOf(q.Processes("sh")), errorOf(q.Member("root", "root", true)), errorOf(q.AuthorizedKeys("nobody")),
+		errorOf(q.Stat("/etc")), errorOf(q.Lstat("/none")), errorOf(q.Content("/etc/group")),
+		errorOf(q.SHA256("/etc/group")), errorOf(q.LinkTarget("/proc/self")),
+		errorOf(q.Executable("root", "/")), errorOf(q.UsedPercent("/")), errorOf(q.Mount("/proc")),
+		errorOf(q.Package("", "bash")), errorOf(q.Service("none", true, nil)),
+		errorOf(q.Listeners("tcp", 1)), errorOf(q.Listening("tcp", 1)), errorOf(q.AllListeners("udp")),
+		errorOf(q.Processes("sh")), errorOf(q.Member("root", "root", true)), errorOf(q.AuthorizedKeys("nobody")),
 		errorOf(q.Interface("lo")), errorOf(q.Routes(anyIPv4)), errorOf(q.Module("none")), errorOf(q.CronJob("@daily x", "")), errorOf(q.Architecture()),
 		errorOf(q.MemoryMiB()), errorOf(q.OSID()), errorOf(q.SELinux()), errorOf(q.CloudInit()),
 	}}
@@ -189,7 +194,8 @@ func TestImitatedHeadingIsNoticed(t *testing.T) {
 	needLinux(t)
 	t.Parallel()
 	f, forger, victim := newFrame(), filepath.Join(t.TempDir(), "forger"), filepath.Join(t.TempDir(), "victim")
-	if err := errors.Join(os.WriteFile(forger, []byte("\n==> "+f.disguise+victim+headingEnd+"forged"), 0o600), os.WriteFile(victim, []byte("true"), 0o600)); err != nil {
+	forged := "\n==> " + f.disguise + victim + headingEnd + "forged"
+	if err := errors.Join(os.WriteFile(forger, []byte(forged), 0o600), os.WriteFile(victim, []byte("true"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	var q Query

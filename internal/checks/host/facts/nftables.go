@@ -80,7 +80,8 @@ func parseNftRule(text string, family Family) firewallRule {
 		everywhere, icmp = "::/0 ", "icmpv6"
 	}
 	text = nftNoCondition().ReplaceAllString(text, "")
-	for _, always := range []string{"meta nfproto " + string(family) + " ", family.prefix() + " saddr " + everywhere, family.prefix() + " daddr " + everywhere} {
+	ip := family.prefix()
+	for _, always := range []string{"meta nfproto " + string(family) + " ", ip + " saddr " + everywhere, ip + " daddr " + everywhere} {
 		text = strings.TrimPrefix(text, always)
 	}
 	switch words := append(strings.Fields(text), "", "", ""); words[0] {

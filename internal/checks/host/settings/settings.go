@@ -28,7 +28,7 @@ type Format struct {
 	// HasSections is set for INI. Nested is set for the formats whose keys are paths.
 	HasSections, Nested bool
 
-	maxSize int // It bounds the parser's memory and depth.
+	maxSize int // It bounds the parser's depth and time: those of INI and TOML are quadratic in the number of keys.
 	// find returns every value that may be the one in force.
 	find func(text, section, key string) ([]Value, error)
 }
@@ -37,13 +37,13 @@ const maxSize = 1 << 20
 
 // Formats lists those that can be read.
 var Formats = []Format{
-	{Name: "ini", HasSections: true, maxSize: maxSize, find: findINI},
+	{Name: "ini", HasSections: true, maxSize: maxSize / 4, find: findINI},
 	{Name: "env", maxSize: maxSize / 8, find: findEnv},
 	{Name: "properties", maxSize: maxSize, find: findProperty},
 	{Name: "whitespace", maxSize: maxSize, find: findWords},
 	{Name: "json", Nested: true, maxSize: maxSize, find: findJSON},
 	{Name: "yaml", Nested: true, maxSize: maxSize, find: findYAML},
-	{Name: "toml", Nested: true, maxSize: maxSize, find: findTOML},
+	{Name: "toml", Nested: true, maxSize: maxSize / 8, find: findTOML},
 }
 
 // Find returns a key's value, or [ErrNotSet].
@@ -55,9 +55,10 @@ func (f Format) Find(text, section, key string) (Value, error) {
 	case strings.Contains(text, "\x00"):
 		return Value{}, verdict.Advise("the file holds NUL bytes, as one in UTF-16 does", "Save it as UTF-8.")
 	}
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-	if strings.Contains(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\r"), "\r") {
-		return Value{}, verdict.Advise("the file has a carriage return within a line, which programs read in different ways", "End its lines with LF or CRLF.")
+	text = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(text, "\uFEFF"), "\r"), "\r\n", "\n")
+	if strings.Contains(text, "\r") {
+		return Value{}, verdict.Advise("the file has a carriage return within a line, which programs read in different ways",
+			"End its lines with LF or CRLF.")
 	}
 	if f.Nested && section != "" {
 		key = section + "." + key

@@ -46,6 +46,7 @@ var cases = []struct{ format, text, section, key, want string }{
 	{"properties", "! note\na.b : one \\\n  two\n", "", "a.b", "one two"},
 	{"properties", "a=1\na=${b}\\u00e9\n", "", "a", "${b}é"},
 	{"properties", "#a=1\n", "", "a", notSet},
+	{"properties", "b=caf\xe9\na=1\n", "", "a", "1"},
 	{"properties", "a=secret\\u12\n", "", "a", "?not valid properties"},
 
 	{"whitespace", "#UMASK 0\n  UMASK\t\t027 # note\n", "", "UMASK", "027"},
@@ -121,7 +122,8 @@ func TestDeepNestingIsSurvived(t *testing.T) {
 	t.Parallel()
 	for name, parts := range map[string][2]string{"json": {"", "["}, "yaml": {"a: ", "["}, "toml": {"a = ", "["}, "env": {"a=", "$("}} {
 		format := formatNamed(name)
-		if _, err := format.Find(parts[0]+strings.Repeat(parts[1], (format.maxSize-10)/len(parts[1])), "", "a"); err == nil || errors.Is(err, ErrNotSet) {
+		text := parts[0] + strings.Repeat(parts[1], (format.maxSize-10)/len(parts[1]))
+		if _, err := format.Find(text, "", "a"); err == nil || errors.Is(err, ErrNotSet) {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
