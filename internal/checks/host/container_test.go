@@ -47,7 +47,7 @@ func testContainers(s system, engine string) {
 	start("recovered", "--restart always", "[ -e /tmp/again ] && "+stay+"; touch /tmp/again; exit 1")
 
 	// It is running nearly all the time, so any one look would pass.
-	start("looping", "--restart always", "sleep 3; exit 1")
+	start("looping", "--restart always", "sleep 2; exit 1")
 	s.root.provider.Run(s.t, "host", s.root.where+hcl(`timeout = "15s"; interval = "500ms"`, block("looping", `runtime = "`+engine+`"`))).DoesNotPass()
 	s.root.check(patient + block("looping", "running = false")).Fails()
 	s.shell(engine + " rm -f " + engine + "-looping")
