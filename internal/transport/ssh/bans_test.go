@@ -28,9 +28,9 @@ func TestAUserWhoAppearsAfterAMinuteIsReached(t *testing.T) {
 		return fmt.Sprintf("ssh {\nuser = %q\npassword = %q\n%s\n}\n", l.User, password, checktest.AnyHostKey)
 	}
 	scenarios := []*scenario{
+		{users: []string{"late"}, login: withPassword, later: "useradd -m $user; echo $user:'" + password + "' | chpasswd"},
 		{users: []string{"late"}, login: withKey, later: "useradd -m $user"},
 		{users: []string{"late", "later"}, login: withKey, later: "useradd -m $user"},
-		{users: []string{"late"}, login: withPassword, later: "useradd -m $user; echo $user:'" + password + "' | chpasswd"},
 		{
 			users: []string{"late", "later"}, login: withKey,
 			before: "useradd -m $user; cd /etc/ssh; [ -e keys ] || mv authorized_keys keys", later: "cp /etc/ssh/keys /etc/ssh/authorized_keys",
@@ -44,12 +44,15 @@ func TestAUserWhoAppearsAfterAMinuteIsReached(t *testing.T) {
 		forUsers(s, s.before)
 		s.debian.Shell("systemctl start fail2ban")
 	}
-	var waits []func() checktest.Outcome
 	for _, s := range scenarios {
 		lab.Eventually(t, "fail2ban", func() bool { return s.debian.Command("fail2ban-client", "status", "sshd").Run() == nil })
+	}
+	var waits []func() checktest.Outcome
+	for _, s := range scenarios {
 		p := checktest.NewProvider(t, front.BastionBlock())
 		for _, user := range s.users {
-			waits = append(waits, p.Start(t.Context(), t, "command", fmt.Sprintf("host = %q\ncommand = \"true\"\n", s.debian.Host)+s.login(s.debian.As(user))))
+			config := fmt.Sprintf("host = %q\ncommand = \"true\"\n", s.debian.Host) + s.login(s.debian.As(user))
+			waits = append(waits, p.Start(t.Context(), t, "command", config))
 		}
 	}
 	time.Sleep(time.Minute)
