@@ -39,7 +39,8 @@ func testManyBlocks(s system) {
 		blocks = append(blocks, fmt.Sprintf(`file { path = "%s%d"; content { equals = "%[2]d" } }`, directory, n))
 	}
 	for n := range 500 {
-		blocks = append(blocks, fmt.Sprintf(`package { name = "none%d"; installed = false }`, n), fmt.Sprintf(`user { name = "none%d"; exists = false }`, n))
+		blocks = append(blocks, fmt.Sprintf(`package { name = "none%d"; installed = false }`, n),
+			fmt.Sprintf(`user { name = "none%d"; exists = false }`, n))
 	}
 	wantFailed(s.t, s.root.check(blocks...), "file "+directory+"3210 content equals")
 }
