@@ -77,6 +77,7 @@ type ending struct {
 	place  string // Where it stopped, as in " at line 3".
 	// failures are those that the status does not show.
 	failures []verdict.Finding
+	final    bool // One of them is beyond the help of a retry.
 	// explain, if set, gives advice on an unwanted status, and says whether the command could never be run.
 	explain func(stderr string) (hint string, invalid bool)
 	// connected is set if a network client succeeded which had to fail, and dials if the status is that of one.
@@ -147,6 +148,7 @@ func (c Check) judgeEnding(end ending, stderr string) (attempt verdict.Attempt) 
 		attempt.Add(finding)
 	}
 	attempt.Add(end.failures...)
+	attempt.Final = attempt.Final || end.final
 	return attempt
 }
 

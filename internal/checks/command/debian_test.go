@@ -15,7 +15,7 @@ func TestOnAHostWithOtherTools(t *testing.T) {
 		ln -sf bash /bin/sh
 		ln -s /usr/bin/sudo-rs /usr/local/bin/sudo
 		for tool in head sleep yes seq cat tee; do ln -sf "$(find /usr/lib/cargo -name $tool)" /usr/bin/$tool; done
-		head --version | grep -i uutils
+		head --version | grep -v GNU | grep ' 0\.'
 		useradd --create-home asked
 		echo 'asked:open sesame' | chpasswd
 		printf '%s\n' 'asked ALL=(ALL) ALL' 'admin ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers
@@ -31,9 +31,9 @@ func TestOnAHostWithOtherTools(t *testing.T) {
 
 	const asRoot = `[ "$(id -u)" = 0 ]; /usr/local/bin/sudo --version 2>&1 | grep sudo-rs`
 	run(lab.SudoUser, asRoot, "sudo = true").Holds()
-	run("asked", asRoot, `sudo_password = "open sesame"`).Holds()
 	run("asked", asRoot, "sudo = true").CannotTell("sudo needs a password", "1 attempt")
 	run("asked", asRoot, `sudo_password = "wrong"`).CannotTell("sudo refused the password", "1 attempt")
+	run("asked", asRoot, `sudo_password = "open sesame"`).Holds() // Last, since sudo remembers it.
 	run(lab.PlainUser, asRoot, "sudo = true").CannotTell("does not allow this user", "1 attempt")
 	run(lab.PlainUser, asRoot, `sudo_password = "any"`).CannotTell("does not allow this user", "1 attempt")
 }

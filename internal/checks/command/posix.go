@@ -25,7 +25,8 @@ func (p posix) run(ctx context.Context, on transport.Executor, sudo shell.Sudo, 
 	}
 	status, err := shell.Run(ctx, on, sudo, command)
 	return ending{
-		status: status, err: err, place: log.Place(), failures: log.Failures(), connected: log.Connected, dials: p.script != nil && p.script.Dials,
+		status: status, err: err, place: log.Place(), failures: log.Failures(), final: log.NeedsBash,
+		connected: log.Connected, dials: p.script != nil && p.script.Dials,
 		explain: func(stderr string) (string, bool) {
 			return p.hint(status, stderr, sudo), p.cannotBeRun(ctx, on, command.Argv, stderr)
 		},
@@ -62,7 +63,7 @@ func (p posix) cannotBeRun(ctx context.Context, machine transport.Executor, argv
 func (p posix) hint(status int, stderr string, sudo shell.Sudo) string {
 	switch {
 	case p.mayChooseShell && bashOnly.MatchString(stderr):
-		return `The command is run by /bin/sh. For bash, set interpreter = ["bash", "-e", "-o", "pipefail", "-c"].`
+		return shellscript.BashHint
 	case status == shell.NotFound:
 		return "A program was not found. No login profile is read, so PATH may be shorter than in a terminal: " +
 			"give the program's whole path, or set PATH in environment."

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -229,5 +230,24 @@ func TestPowerShellArguments(t *testing.T) {
 		strings.Replace(winrm(), checktest.Setting("password", "b"), "", 1): "password is required",
 	} {
 		checktest.Rejects(t, "command", config, want)
+	}
+}
+
+// Away from Windows, this shows only that they are valid PowerShell, and fail where their cmdlets are missing.
+func TestPowerShellRecipes(t *testing.T) {
+	t.Parallel()
+	needPowerShell(t)
+	example := strings.ReplaceAll(checktest.ContentOf(t, "../../../examples/windows/main.tf"), "\r", "")
+	recipes := regexp.MustCompile(`(?s)<<-EOT\n(.*?)EOT`).FindAllStringSubmatch(example, -1)
+	if len(recipes) < 2 {
+		t.Fatal("the recipes were not found")
+	}
+	for _, recipe := range recipes {
+		o := runPowerShell(t, recipe[1], `environment = { SERVICE = "EventLog", PORT = 135 }`)
+		if onWindows {
+			o.Holds()
+		} else {
+			o.Fails("it ended with an error")
+		}
 	}
 }

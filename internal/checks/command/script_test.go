@@ -99,9 +99,11 @@ func TestASyntaxErrorIsNotRetried(t *testing.T) {
 	if target, _ := os.Readlink("/bin/sh"); target != "dash" {
 		t.Skip("/bin/sh is not dash")
 	}
-	for _, script := range []string{"true\ncat <<<text", "a=(1 2)", "[[ -e / ]]", "set -o pipefail", "source /dev/null", "echo ${HOME/a/b}"} {
+	for _, script := range []string{"true\ncat <<<text", "a=(1 2)", "set -o pipefail", "source /dev/null", "echo ${HOME/a/b}"} {
 		checktest.Run(t, "command", locally(script, `timeout = "1m"`)).CannotTell("the shell does not understand it", "For bash", "1 attempt")
 	}
+	checktest.Run(t, "command", locally("if [[ -e / ]]; then exit 1; fi")).CannotTell("line 1", "does not know [[", "For bash", "1 attempt")
+	checktest.Once(t, "command", locally("if [ a == a ]; then exit 1; fi")).Fails("got 1")
 }
 
 func TestCredentialsInEnvironmentAreMasked(t *testing.T) {

@@ -15,12 +15,13 @@ const maxLoginText = 300
 // notStarted explains, from what the host said, why the command never began.
 func (r *run) notStarted(what string) error {
 	r.valve.shut()
-	if r.sudo.User != "" {
+	said := strings.TrimSpace(r.loginErr.Text() + r.loginOut.Text())
+	if r.sudo.User != "" && !lacksExec.MatchString(said) {
 		if err := sudoFailure(r.loginErr.Text()); err != nil {
 			return err
 		}
 	}
-	return r.diagnose(what, strings.TrimSpace(r.loginErr.Text()+r.loginOut.Text()))
+	return r.diagnose(what, said)
 }
 
 func withHostsWords(what, said string) string {

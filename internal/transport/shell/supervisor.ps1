@@ -31,6 +31,7 @@ $start.WorkingDirectory = $directory
 $start.UseShellExecute = $false
 $start.CreateNoWindow = $true # It gets a console of its own, whose code page it may change.
 $start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true
+$null = [Threading.ThreadPool]::SetMinThreads(8, 8) # Each read or write below holds a thread.
 $child = [Diagnostics.Process]::Start($start)
 
 $finished = $released = $false

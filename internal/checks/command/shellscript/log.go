@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/shell"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
@@ -14,6 +15,9 @@ const (
 	eventExcuse = "excuse" // The status that follows is no failure, or was noted elsewhere.
 	eventEnd    = "end"
 )
+
+// BashHint advises on a script that only bash understands.
+const BashHint = `The command is run by /bin/sh. For bash, set interpreter = ["bash", "-e", "-o", "pipefail", "-c"].`
 
 // brokenPipe is the status of a command that SIGPIPE ended.
 const brokenPipe = 141
@@ -32,6 +36,7 @@ const (
 	asked       // Before &&, where "no" is an answer.
 	negated     // After !, where the shell would pass over the result.
 	negatedSeen // After !, where the result counts.
+	bashOnly    // [[ ]] or (( )), which other shells look for as a program.
 	redirection // It begins before its files are opened, and ends after.
 )
 
@@ -40,6 +45,7 @@ type site struct {
 	line, lastLine uint
 	question       question // The zero value if the command is none.
 	judged         bool     // The script examines the output, so a question's "no" is no failure.
+	diesByPipe     bool     // SIGPIPE alone shows that its reader stopped it.
 	mustNotConnect bool     // It runs a network client, which the script wants to fail.
 }
 
@@ -51,8 +57,8 @@ func (s site) judge(status int) (_ verdict.Finding, failed bool) {
 		finding.Reason, finding.Hint = fmt.Sprintf("%s failed with exit code %d", what, status), hint
 		return finding, status != 0 && (!s.judged || !s.question.answersNo(status))
 	}
-	if status == brokenPipe && (s.role == unguarded || s.role == beforeAnd) {
-		return finding, false // It is part of a writer, which is judged as a whole.
+	if status == brokenPipe && s.diesByPipe {
+		return finding, false
 	}
 	switch s.role {
 	case unguarded:
@@ -68,6 +74,9 @@ func (s site) judge(status int) (_ verdict.Finding, failed bool) {
 		return fails("a command before &&", "A command before && must succeed. If it is only a condition, write if CONDITION; then ...; fi.")
 	case retried:
 		return fails("the last try of a loop", "The loop ended without a success. If it may, write if COMMAND; then break; fi.")
+	case bashOnly:
+		finding.Outcome, finding.Reason, finding.Hint = verdict.CannotTell, "the shell does not know [[ or ((", BashHint
+		return finding, status == shell.NotFound
 	case redirection:
 		finding.Outcome, finding.Reason = verdict.CannotTell, "a file after < or > could not be opened"
 		return finding, true
@@ -92,6 +101,8 @@ type Log struct {
 
 	// Connected is set if a network client succeeded where the script wants it to fail, as in "! nc -z db 5432".
 	Connected bool
+	// NeedsBash is set if the shell lacks something that the script has used, so no retry can help.
+	NeedsBash bool
 }
 
 type siteState struct {
@@ -121,7 +132,7 @@ func (l *Log) note(text string) {
 	case !state.excused:
 		l.Connected = l.Connected || site.mustNotConnect && status == 0
 		if finding, failed := site.judge(status); failed {
-			state.failure = &finding
+			state.failure, l.NeedsBash = &finding, l.NeedsBash || site.role == bashOnly
 		} else if site.role == retried && !state.final {
 			state.failure = nil
 		}

@@ -68,6 +68,7 @@ func (r *rewriter) site(role role, statement *syntax.Stmt, in scope) int {
 	r.sites = append(r.sites, site{
 		role: role, line: statement.Pos().Line(), lastLine: statement.End().Line(),
 		question: r.question(statement), judged: in.judged || printsCount || in.captured && runs(last, "expr"),
+		diesByPipe:     role == unguarded || role == beforeAnd, // They may be part of a writer, which is judged as a whole.
 		mustNotConnect: (role == negated || role == negatedSeen) && dials(last),
 	})
 	return len(r.sites) - 1
@@ -154,6 +155,8 @@ func (r *rewriter) statement(statement *syntax.Stmt, in scope) {
 	}
 	finish := func() {}
 	switch {
+	case is[*syntax.TestClause](statement.Cmd) || is[*syntax.ArithmCmd](statement.Cmd):
+		defer r.noteEnd(statement, r.site(bashOnly, statement, in))()
 	case in.counts() && r.losesRedirection(statement, in):
 		id := r.site(redirection, statement, in)
 		defer r.surround(spanOf(statement), "{ "+note(eventBegin, id)+"; ", "; }")()
@@ -274,6 +277,14 @@ func (r *rewriter) simple(statement *syntax.Stmt, in scope) {
 		eachSubstitution(statement.Cmd, func(node syntax.Node) { passedOn, _ = node.(*syntax.CmdSubst) })
 	}
 	in.judged = runs(statement, "test", "[")
+	// dash takes [ a == b ] for an error, which "if" would take for a "no".
+	if call, ok := statement.Cmd.(*syntax.CallExpr); ok && in.judged {
+		for i := 2; i < len(call.Args)-1; i++ {
+			if call.Args[i].Lit() == "==" && call.Args[i+1].Lit() != "]" {
+				r.edits = append(r.edits, edit{at: call.Args[i].Pos().Offset(), drop: 1})
+			}
+		}
+	}
 	r.substitutions(statement.Cmd, passedOn, in)
 }
 
@@ -332,10 +343,13 @@ func (r *rewriter) pipeline(members []*syntax.Stmt, from uint, in scope) {
 			own.judged = in.judged || in.inverted || slices.ContainsFunc(readers, func(s *syntax.Stmt) bool { return runsGrep(s) || runs(s, "wc") })
 		}
 		switch {
-		case len(readers) > 0 && in.counts() && !runs(member, "echo", "printf", "jobs"):
+		case len(readers) > 0 && in.counts() && !runs(member, "jobs"):
 			id := r.site(writer, member, own)
 			r.subshell(whole, members[i:i+1], id, drain, own, func(in scope) { r.statement(member, in) })
 			drain = unseen(fmt.Sprint("_validate_drain ", id)) + "; "
+			if runs(member, "echo", "printf") { // Draining costs processes, and these are common in loops.
+				r.sites[id].diesByPipe, drain = true, ""
+			}
 		case drain != "":
 			finish := r.inSubshell(whole, "", drain)
 			own.seen = true

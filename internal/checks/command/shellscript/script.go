@@ -29,6 +29,8 @@ type Script struct {
 	Text  string // What the shell is given.
 	Dials bool   // It ends by running a network client.
 	sites []site
+	// rewritten is unset if the shell would lose no failure, and Text is the user's own.
+	rewritten bool
 }
 
 // SyntaxError is a fault in a script. Its Detail may quote the script.
@@ -62,7 +64,7 @@ func New(text string) (*Script, error) {
 	if _, err := parse(rewritten); err != nil || !found {
 		return nil, errNotRewritten
 	}
-	return &Script{Text: rewritten, Dials: endsByDialling, sites: r.sites}, nil
+	return &Script{Text: rewritten, Dials: endsByDialling, sites: r.sites, rewritten: true}, nil
 }
 
 // parse prefers bash's reading, since /bin/sh may be bash, and [[ a && b ]] is then no list.
@@ -108,7 +110,7 @@ func unusedDescriptor(text string) (fd int, found bool) {
 func (s *Script) Watch(command shell.Command) (shell.Command, *Log) {
 	log := &Log{sites: s.sites, states: map[int]siteState{}}
 	command.Argv = []string{"/bin/sh", "-e", "-c", s.Text}
-	if strings.Contains(s.Text, "_validate_functions") {
+	if s.rewritten {
 		env := map[string]string{"_validate_functions": functions}
 		maps.Copy(env, command.Env)
 		command.Env, command.Notes = env, log.note
