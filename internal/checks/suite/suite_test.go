@@ -95,6 +95,7 @@ func TestSuiteIsRemovedWhenCutShort(t *testing.T) {
 }
 
 func TestSuiteIsSentOnceUnlessTheConnectionIsLost(t *testing.T) {
+	lab.Need(t, "ps")
 	t.Parallel()
 	machine := lab.NewMachine(t)
 	sshd, signs := machine.StartSSHD(), lab.Dir(t)
@@ -202,6 +203,7 @@ func TestSuiteOnAwkwardDisks(t *testing.T) {
 }
 
 func TestSuiteOnAwkwardHosts(t *testing.T) {
+	lab.Need(t, "ssh-add")
 	t.Parallel()
 	here := lab.Workstation(t)
 	dir := suiteDir(t, "")

@@ -44,6 +44,8 @@ const (
 )
 
 func TestSuiteReachesTargetsFromWhereItRuns(t *testing.T) {
+	lab.Need(t, "ssh")
+	lab.Need(t, "ssh-add")
 	t.Parallel()
 	c, dir := newChain(t), suiteDir(t, "")
 	p := checktest.NewProvider(t, c.bastions())
@@ -70,6 +72,7 @@ func TestSuiteReachesTargetsFromWhereItRuns(t *testing.T) {
 }
 
 func TestSuiteAgentEndsWithTheCommand(t *testing.T) {
+	lab.Need(t, "ssh-add")
 	checktest.ForEachWayToRun(t, func(t *testing.T, where string) {
 		t.Helper()
 		if strings.HasPrefix(where, "local") {
@@ -90,6 +93,7 @@ func TestSuiteAgentRefused(t *testing.T) {
 }
 
 func TestSuiteSharesTheProvidersTrust(t *testing.T) {
+	lab.Need(t, "ssh")
 	t.Parallel()
 	front := lab.NewMachine(t)
 	bastion, db := front.StartSSHD(), front.NewMachine().StartSSHD()
@@ -126,6 +130,7 @@ func TestSuiteSharesTheProvidersTrust(t *testing.T) {
 }
 
 func TestSuiteHoldsATargetToItsFirstKey(t *testing.T) {
+	lab.Need(t, "ssh")
 	t.Parallel()
 	machine := lab.NewMachine(t)
 	db := machine.StartSSHD()
@@ -172,11 +177,13 @@ func describeInventory(t *testing.T, config string) (inventory.Texts, error) {
 // runWithInventory runs a client on a saved inventory, with the variables that a suite has.
 func runWithInventory(t *testing.T, dir, command string) (string, error) {
 	t.Helper()
+	lab.Need(t, "ssh")
 	out, err := lab.Workstation(t).Command("env", "LC_ALL=C.UTF-8", "VALIDATE_SSH_CONFIG="+dir+"/ssh_config", "ANSIBLE_INVENTORY="+dir+"/inventory.yml", "sh", "-c", command).CombinedOutput()
 	return string(out), err
 }
 
 func TestInventoryLeadsToTargets(t *testing.T) {
+	lab.NeedGem(t, "net/ssh")
 	t.Parallel()
 	lab.Need(t, "ansible")
 	c, stranger := newChain(t), lab.NewKey(t, lab.Ed25519)
