@@ -378,6 +378,7 @@ func TestAMalformedMySQLResultIsNotJudged(t *testing.T) {
 	}
 	ask(oneColumn + mysqlPacket(4, end)).Holds()
 	ask(oneColumn + mysqlPacket(4, "\x05ab") + mysqlPacket(5, end)).CannotTell()
+	ask(mysqlPacket(1, "\x01") + mysqlPacket(2, "\xfe\x00\x00\x80\x00\x00\x01\x00\x80")).CannotTell() // The driver panics on this length.
 	ask(mysqlPacket(1, "\xfe"+strings.Repeat("\x7f", 8))).CannotTell()
 }
 

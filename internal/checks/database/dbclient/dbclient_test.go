@@ -8,6 +8,8 @@ import (
 	"errors"
 	"io"
 	"net"
+	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -143,7 +145,15 @@ func FuzzMySQL(f *testing.F) {
 		replies, loggedIn := strings.CutPrefix(c.replies, mysqlReady)
 		f.Add(replies, loggedIn)
 	}
+	f.Add(packets(1, "\x01", "\xfe\x00\x00\x80\x00\x00\x01\x00\x80"), true) // A length that overflows.
+	inDriver := regexp.MustCompile(`\npanic\(.*\n.*\ngithub.com/go-sql-driver/`)
 	f.Fuzz(func(t *testing.T, replies string, loggedIn bool) {
+		// The engine survives the driver's own panics. What it could not survive is running out of memory.
+		defer func() {
+			if cause := recover(); cause != nil && !inDriver.Match(debug.Stack()) {
+				t.Errorf("%v\n%s", cause, debug.Stack())
+			}
+		}()
 		if loggedIn {
 			replies = mysqlReady + replies
 		}
