@@ -121,7 +121,8 @@ func explainWinRMHandshake(err error) error {
 		reason = fmt.Sprintf("%s must be %s, but is %s", finding.Subject, finding.Want, finding.Got)
 	}
 	return verdict.Advise("TLS failed: "+reason,
-		"In the winrm block, give the host's authority as ca_cert_pem, and the name on its certificate as server_name. Port 5985 needs https = false.")
+		"In the winrm block, give the host's authority as ca_cert_pem, and the name on its certificate as server_name. "+
+			"Port 5985 needs https = false.")
 }
 
 func (r winrmRoute) Describe(targets []Target) string {

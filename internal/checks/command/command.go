@@ -135,7 +135,8 @@ func (c Check) judgeEnding(end ending, stderr string) (attempt verdict.Attempt) 
 		attempt = verdict.Aborted("command"+end.place, end.err)
 	} else {
 		attempt.Observe("exit_code", args.IntValue(end.status))
-		finding := verdict.Judge("exit code", slices.Contains(c.exitCodes, end.status), verdict.OneOf(c.exitCodes), strconv.Itoa(end.status)+end.place)
+		finding := verdict.Judge("exit code", slices.Contains(c.exitCodes, end.status), verdict.OneOf(c.exitCodes),
+			strconv.Itoa(end.status)+end.place)
 		if end.status != 0 && end.explain != nil {
 			hint, invalid := end.explain(stderr)
 			if invalid {

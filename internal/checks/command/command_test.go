@@ -26,7 +26,8 @@ func TestCommandAssertions(t *testing.T) {
 		run("echo a\r\necho b\r\n", `stdout { equals = "a\nb" }`).Holds()
 		run("exit 3", "exit_codes = [2, 3]").Holds()
 		run("true", "exit_codes = [2, 3]").Fails("want 2 or 3 got 0")
-		run("cat; echo $A $B", `stdin = "in "`, `environment = { A = "'$(id)" }`, `secret_environment = { B = "b-secret" }`, `stdout { equals = "in '$(id) b-secret" }`).Holds()
+		run("cat; echo $A $B", `stdin = "in "`, `environment = { A = "'$(id)" }`, `secret_environment = { B = "b-secret" }`,
+			`stdout { equals = "in '$(id) b-secret" }`).Holds()
 		run("cat", `stdout { equals = "" }`).Holds()
 		run("pwd", `working_dir = "/usr"`, `stdout { equals = "/usr" }`).Holds()
 		run(`[ "$PWD" = "$HOME" ]`, `working_dir = "~"`).Holds()
@@ -41,7 +42,8 @@ func TestCommandAssertions(t *testing.T) {
 		run("echo so far; sleep 60", `attempt_timeout = "2s"`, "exit_codes = [0, 137, 143]").CannotTell("still running", "so far")
 		run("yes", `stdout { not_contains = ["n"] }`).CannotTell("stdout is longer than the 16 MiB")
 
-		o := run("echo $S; head -c 70000 /dev/zero | tr '\\0' x; exit 7", "store_output = true", `secret_environment = { S = "b-secret" }`).Withholds("b-secret")
+		o := run("echo $S; head -c 70000 /dev/zero | tr '\\0' x; exit 7", "store_output = true", `secret_environment = { S = "b-secret" }`).
+			Withholds("b-secret")
 		if stored := o.Observed("stdout"); o.Observed("exit_code") != "7" || len(stored) != 64<<10 || !strings.HasPrefix(stored, "[secret]\nxxx") {
 			t.Errorf("exit code %s, and %d bytes: %.20q", o.Observed("exit_code"), len(stored), stored)
 		}
@@ -77,7 +79,8 @@ func TestWhatAFinishedCommandLeftRunningStays(t *testing.T) {
 		if err := os.Chmod(dir, 0o777); err != nil {
 			t.Fatal(err)
 		}
-		checktest.Once(t, "command", where+fmt.Sprintf(`command = "cd %s; (until [ -e go ]; do sleep 0.3; done; sleep 0.3; touch lived) &"`, dir)).Holds()
+		checktest.Once(t, "command", where+fmt.Sprintf(`command = "cd %s; (until [ -e go ]; do sleep 0.3; done; sleep 0.3; touch lived) &"`,
+			dir)).Holds()
 		if err := os.WriteFile(dir+"/go", nil, 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -128,7 +131,10 @@ func TestLoginShells(t *testing.T) {
 	for shell, rc := range map[string]string{"bash": ".bashrc", "tcsh": ".cshrc", "fish": ".config/fish/config.fish"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
-			account := lab.NewAccount(t, lab.AccountOptions{Shell: shell, Files: map[string]string{rc: noise}, Password: "password", Sudo: lab.SudoWithPassword})
+			account := lab.NewAccount(t, lab.AccountOptions{
+				Shell: shell, Files: map[string]string{rc: noise}, Password: "password",
+				Sudo: lab.SudoWithPassword,
+			})
 			for _, sudo := range []string{"", `sudo_password = "password"`} {
 				checktest.Once(t, "command", checktest.OnHost(sshd.As(account.Name))+sudo+`
 					command = "x='a!b'; echo $x"
@@ -147,7 +153,8 @@ func TestACommandThatTheServerReplacesCannotBeTold(t *testing.T) {
 	sshd.Authorize(`command="echo Please login as ubuntu" ` + sshd.Key.Public)
 	checktest.Once(t, "command", checktest.OnHost(sshd.Login)+`command = "true"`).CannotTell("Please login as ubuntu", "forced command")
 	sshd.Authorize(`command="cat" ` + sshd.Key.Public)
-	checktest.Once(t, "command", checktest.OnHost(sshd.Login)+"command = \"private-text\"\nattempt_timeout = \"2s\"").CannotTell("forced command").Withholds("private-text")
+	checktest.Once(t, "command", checktest.OnHost(sshd.Login)+"command = \"private-text\"\nattempt_timeout = \"2s\"").
+		CannotTell("forced command").Withholds("private-text")
 }
 
 func TestCommandsThatWorkOnlyInATerminalGetAdvice(t *testing.T) {

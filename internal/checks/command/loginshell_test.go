@@ -18,7 +18,8 @@ func TestPowerShellAsTheLoginShell(t *testing.T) {
 	t.Parallel()
 	dir := needPowerShell(t)
 	sshd := lab.Workstation(t).StartSSHD("SetEnv PATH="+dir+":/usr/bin:/bin", `ForceCommand pwsh -NoProfile -c "$SSH_ORIGINAL_COMMAND"`)
-	checktest.Once(t, "command", checktest.OnHost(sshd.Login)+inPowerShell("$input", `stdin = "é"`, `stdout { equals = "é" }`, `stderr { equals = "" }`)).Holds()
+	checktest.Once(t, "command", checktest.OnHost(sshd.Login)+inPowerShell("$input", `stdin = "é"`, `stdout { equals = "é" }`,
+		`stderr { equals = "" }`)).Holds()
 }
 
 // Wine's own powershell does nothing, and exits with 0.

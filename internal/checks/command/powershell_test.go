@@ -66,10 +66,11 @@ func forEachWayToPowerShell(t *testing.T, test func(t *testing.T, where string))
 	ways := map[string]func(*testing.T) string{"local": func(*testing.T) string { return "local = true" }}
 	if user, password := os.Getenv("VALIDATE_WINDOWS_USER"), os.Getenv("VALIDATE_WINDOWS_PASSWORD"); onWindows && user != "" {
 		for name, where := range map[string]string{
-			"OpenSSH": fmt.Sprintf("host = \"127.0.0.1\"\nssh {\nuser = %q\n%s\n%s\n}", user, checktest.Setting("password", password), checktest.AnyHostKey),
-			"WinRM":   winrmBlock("127.0.0.1", user, password, "https = false"),
-			"HTTPS":   winrmBlock("127.0.0.1", user, password, "insecure = true"),
-			"Basic":   winrmBlock("127.0.0.1", user, password, "insecure = true", `auth = "basic"`),
+			"OpenSSH": fmt.Sprintf("host = \"127.0.0.1\"\nssh {\nuser = %q\n%s\n%s\n}", user, checktest.Setting("password", password),
+				checktest.AnyHostKey),
+			"WinRM": winrmBlock("127.0.0.1", user, password, "https = false"),
+			"HTTPS": winrmBlock("127.0.0.1", user, password, "insecure = true"),
+			"Basic": winrmBlock("127.0.0.1", user, password, "insecure = true", `auth = "basic"`),
 		} {
 			ways[name] = func(*testing.T) string { return where }
 		}
@@ -212,7 +213,8 @@ func TestPowerShellThatNeverRanOrFinishedCannotBeTold(t *testing.T) {
 func TestPowerShellInACommandBlock(t *testing.T) {
 	t.Parallel()
 	needPowerShell(t)
-	checktest.Once(t, "host", "local = true\ncommand {\nshell = \"PowerShell\"\ncommand = \"1 -eq 2\"\n}").Fails("command 1 line 1 the result is False")
+	checktest.Once(t, "host", "local = true\ncommand {\nshell = \"PowerShell\"\ncommand = \"1 -eq 2\"\n}").
+		Fails("command 1 line 1 the result is False")
 }
 
 func TestPowerShellArguments(t *testing.T) {

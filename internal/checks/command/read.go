@@ -30,14 +30,16 @@ func Read(b *args.Block) Check {
 }
 
 func readWithShell(b *args.Block) (Check, args.Arg[string]) {
-	text := readText(b, "The command or script. By default `/bin/sh -e` runs it, and any failure that it does not handle with `if`, `while` or `||` "+
-		"fails the check, also before `|` or `&&`, after `!` and inside `$(...)`. The guide \"How scripts are judged\" has the rules.")
+	text := readText(b, "The command or script. By default `/bin/sh -e` runs it, and any failure that it does not handle with `if`, "+
+		"`while` or `||` fails the check, also before `|` or `&&`, after `!` and inside `$(...)`. "+
+		"The guide \"How scripts are judged\" has the rules.")
 	language := b.Choice("shell", "The language of `command`. `powershell` uses Windows PowerShell, or `pwsh` where that is missing. "+
 		"It has not yet run on Windows: see the guide \"Windows\".", posixShell, powerShell).Default(posixShell)
 	interpreter := args.ParseEach(b.Strings("interpreter", "Another program to run `command`, with its arguments, such as "+
 		"`[\"python3\", \"-c\"]` or `[\"bash\", \"-e\", \"-o\", \"pipefail\", \"-c\"]`. `command` is added as the last argument. "+
 		"It then runs exactly as written, and only its exit code and output are judged."), AsArgument)
-	dir := b.String("working_dir", "The directory to run in. Defaults to the user's home directory, or to Terraform's working directory with `local`.")
+	dir := b.String("working_dir", "The directory to run in. Defaults to the user's home directory, "+
+		"or to Terraform's working directory with `local`.")
 	lowestCode, highestCode := 0, 255
 	if language.Value == powerShell || !language.Known() {
 		lowestCode, highestCode = math.MinInt32, math.MaxInt32

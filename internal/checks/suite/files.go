@@ -38,7 +38,8 @@ type suiteFiles struct {
 func readSuiteFiles(s engine.Config, reports reportPattern, logins func() []ssh.Hop) suiteFiles {
 	directory := s.Word("directory", fmt.Sprintf("The directory of tests on the machine that runs Terraform, of %d MiB at most. "+
 		"When its files change, the check runs again. Symbolic links must point inside it. "+
-		"The private keys that the check logs in with are never sent, and neither are `%s`.", bundle.MaxBytes>>20, strings.Join(neverSent, "`, `"))).Required()
+		"The private keys that the check logs in with are never sent, and neither are `%s`.",
+		bundle.MaxBytes>>20, strings.Join(neverSent, "`, `"))).Required()
 	exclude := args.ParseEach(s.List("exclude", "More files and directories to leave out, as patterns with `*`, `?` and `**`. "+
 		"They work as in `.gitignore`: `*.log` matches at any depth, and `spec/fixtures` only directly under `directory`."), parseExclusion)
 	return suiteFiles{

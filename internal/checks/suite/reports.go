@@ -110,5 +110,6 @@ func noTestRan(subject string, skipped int) verdict.Finding {
 	if skipped > 0 {
 		reason = "every test in it was skipped"
 	}
-	return verdict.Failed(subject, verdict.Advise(reason, "At least one test of each report must run. Check the suite's filters, and the names and groups of the targets."))
+	return verdict.Failed(subject, verdict.Advise(reason,
+		"At least one test of each report must run. Check the suite's filters, and the names and groups of the targets."))
 }

@@ -21,7 +21,8 @@ func TestSuiteReports(t *testing.T) {
 		t.Helper()
 		return checktest.Once(t, "suite", suiteOf(dir, command, append(lines, "local = true", checktest.Setting("junit_file", pattern))...))
 	}
-	if o := run("./junit.xml", "cp good junit.xml").Holds(); o.Observed("tests_passed")+o.Observed("tests_failed")+o.Observed("tests_skipped") != "101" {
+	o := run("./junit.xml", "cp good junit.xml").Holds()
+	if o.Observed("tests_passed")+o.Observed("tests_failed")+o.Observed("tests_skipped") != "101" {
 		t.Errorf("observed %v", o.Hosts[0].Latest.Observed)
 	}
 	run("a [b]; '*.xml", `cp good "a [b]; 'c.xml"`).Holds()
@@ -36,7 +37,8 @@ func TestSuiteReports(t *testing.T) {
 	run("junit.xml", "{ cat good; head -c 2 /dev/zero; } >junit.xml").DoesNotPass()
 	run("junit.xml", "{ cat good; yes '' | head -c 17000000; } >junit.xml").CannotTell("longer than the 16 MiB")
 	run("junit.xml", "mkfifo junit.xml").CannotTell("wrote no report")
-	run("junit.xml", `{ echo '<testsuite>'; seq -f '<testcase name="t%g"><failure/></testcase>' 5000; echo '</testsuite>'; } >junit.xml`).Fails("t100 want", "and 4900 more")
+	run("junit.xml", `{ echo '<testsuite>'; seq -f '<testcase name="t%g"><failure/></testcase>' 5000; echo '</testsuite>'; } >junit.xml`).
+		Fails("t100 want", "and 4900 more")
 
 	run("*.xml", "cp good a.xml; cp good b.xml").Holds()
 	run("*.xml", "cp good a.xml; cp bad b.xml").Fails("b.xml: is 0600")
@@ -64,8 +66,14 @@ func TestSuiteReadsRealReports(t *testing.T) {
 		{"rspec all pending", "rspec", rspec, "a_spec.rb", `describe('db') { it 'is up' }`, "every test in it was skipped"},
 		{"rspec cannot load", "rspec", rspec, "a_spec.rb", `require 'missing'`, "it lists no test"},
 		{"pytest cannot load", "pytest", pytest, "test_a.py", "import missing", "collection failure: ModuleNotFoundError: No module named 'missing'"},
-		{"pytest with a broken fixture", "pytest", pytest, "test_a.py", "def test_a(): pass\ndef test_b(missing): pass", "test_b want a pass got failed on setup"},
-		{"pytest stopped", "pytest", pytest, "test_a.py", "import pytest\ndef test_a(): pass\ndef test_b(): pytest.exit('stop', 0)", "it is cut short"},
+		{
+			"pytest with a broken fixture", "pytest", pytest, "test_a.py", "def test_a(): pass\ndef test_b(missing): pass",
+			"test_b want a pass got failed on setup",
+		},
+		{
+			"pytest stopped", "pytest", pytest, "test_a.py", "import pytest\ndef test_a(): pass\ndef test_b(): pytest.exit('stop', 0)",
+			"it is cut short",
+		},
 		{"Ansible matches no host", "ansible-playbook", ansible, "play.yml", "- {hosts: missing, tasks: [ping: ]}", "it lists no test"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -75,7 +83,8 @@ func TestSuiteReadsRealReports(t *testing.T) {
 				lab.NeedGem(t, "rspec_junit_formatter")
 			}
 			dir := suiteDir(t, fmt.Sprintf("cp %s %s", checktest.Saved(t, c.content), c.file))
-			checktest.Once(t, "suite", suiteOf(dir, c.command+" "+c.file+" >&2 2>/dev/null || true", "local = true", `junit_file = "*.xml"`)).DoesNotPass(c.want)
+			checktest.Once(t, "suite", suiteOf(dir, c.command+" "+c.file+" >&2 2>/dev/null || true", "local = true", `junit_file = "*.xml"`)).
+				DoesNotPass(c.want)
 		})
 	}
 }
@@ -86,7 +95,8 @@ func TestSuiteReadsABatsReportWithColours(t *testing.T) {
 	run := func(body string) checktest.Outcome {
 		t.Helper()
 		dir := suiteDir(t, "cp "+checktest.Saved(t, "@test 'is up' {\n"+body+"\n}\n")+" a.bats")
-		return checktest.Once(t, "suite", suiteOf(dir, "bats --formatter junit a.bats >junit.xml || true", "local = true", `junit_file = "junit.xml"`))
+		return checktest.Once(t, "suite", suiteOf(dir, "bats --formatter junit a.bats >junit.xml || true", "local = true",
+			`junit_file = "junit.xml"`))
 	}
 	run(`printf '# \033[32mgreen\033[0m\n' >&3`).Holds()
 	run(`printf '\033[31m%s\033[0m\a\n' "$((6 * 7)) errors"; false`).Fails("is up want a pass", "42 errors")

@@ -105,7 +105,8 @@ func (s *hostRun) stage(ctx context.Context, machine transport.Machine) (string,
 	if err != nil {
 		refusal := verdict.Undecided("", err)
 		if errors.Is(err, fs.ErrNotExist) {
-			refusal.Hint = "A relative directory starts from Terraform's working directory: use path.module. If the apply makes it, depend on the resource that does."
+			refusal.Hint = "A relative directory starts from Terraform's working directory: use path.module. If the apply makes it, " +
+				"depend on the resource that does."
 		}
 		return "", verdict.GiveUp("it "+refusal.Reason, refusal.Hint)
 	}
@@ -183,7 +184,8 @@ func (s *hostRun) learnKeys(ctx context.Context, machine transport.Machine, dir 
 func (s *hostRun) execute(ctx context.Context, machine transport.Machine, dir string) (_ verdict.Attempt, finished bool) {
 	env := maps.Clone(s.suite.environment)
 	if len(s.suite.targets) > 0 {
-		env[sshConfigVariable], env[inventoryVariable], env[targetsVariable] = path.Join(dir, sshConfigName), path.Join(dir, ansibleName), s.suite.targetNames()
+		env[sshConfigVariable], env[inventoryVariable] = path.Join(dir, sshConfigName), path.Join(dir, ansibleName)
+		env[targetsVariable] = s.suite.targetNames()
 	}
 	if s.suite.forwardAgent {
 		agent, err := s.forwardKeys(ctx, machine)
@@ -226,7 +228,8 @@ var refusedLogin = regexp.MustCompile(`Permission denied \(publickey|Net::SSH::A
 func (c *suite) advise(exitCode string, outputs []verdict.Output) string {
 	switch {
 	case exitCode == "127":
-		return "Exit code 127 means that a program was not found. Install it where the suite runs, or give its full path: an SSH session does not read the profile in which rbenv, rvm or a virtualenv sets PATH."
+		return "Exit code 127 means that a program was not found. Install it where the suite runs, or give its full path: " +
+			"an SSH session does not read the profile in which rbenv, rvm or a virtualenv sets PATH."
 	case exitCode == "126":
 		return "Exit code 126 means that a file could not be run. Make it executable, or name its interpreter in command."
 	case !c.forwardAgent && slices.ContainsFunc(outputs, func(o verdict.Output) bool { return refusedLogin.MatchString(o.Text + o.Tail) }):

@@ -70,7 +70,8 @@ func TestSuiteRunsInAPrivateCopy(t *testing.T) {
 		run("cat test; false\necho reached # private-text").Fails("exit code want 0 got 1", "content").Withholds("reached", "private-text")
 		run("PATH=/missing rspec").Fails("got 127", "rspec: not found", "Install it where the suite runs")
 		run("./test").Fails("got 126", "Make it executable")
-		run(`echo "$TOKEN"; echo "found in: $(echo "$TOKEN" | grep -rslFf - .. /proc/[0-9]*/cmdline)."; false`, `secret_environment = { TOKEN = "suite-token" }`).Fails("[secret] found in: .").Withholds("suite-token")
+		run(`echo "$TOKEN"; echo "found in: $(echo "$TOKEN" | grep -rslFf - .. /proc/[0-9]*/cmdline)."; false`,
+			`secret_environment = { TOKEN = "suite-token" }`).Fails("[secret] found in: .").Withholds("suite-token")
 		run(`cd ..; rm -r suite`, `junit_file = "junit.xml"`).CannotTell("must leave its directory in place")
 	})
 }
@@ -83,9 +84,11 @@ func TestSuiteIsRemovedWhenCutShort(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		// As it is ended, it writes a report by its full path, as test runners do.
-		command := fmt.Sprintf(`trap 'while [ -d "$PWD" ]; do :; done; mkdir -p "$PWD/reports"; echo >%[1]s/ended' TERM; echo >%[1]s/began; sleep 600 & wait`, signs)
+		command := fmt.Sprintf(`trap 'while [ -d "$PWD" ]; do :; done; mkdir -p "$PWD/reports"; echo >%[1]s/ended' TERM; echo >%[1]s/began; `+
+			`sleep 600 & wait`, signs)
 		wait := checktest.NewProvider(t, "").Start(ctx, t, "suite", where+suiteOf(suiteDir(t, ""), "exec 2>&-; trap '' PIPE; "+command, inPlace))
-		timedOut := checktest.NewProvider(t, "").Start(t.Context(), t, "suite", where+suiteOf(suiteDir(t, ""), "sleep 600", inPlace, `timeout = "3s"`))
+		timedOut := checktest.NewProvider(t, "").
+			Start(t.Context(), t, "suite", where+suiteOf(suiteDir(t, ""), "sleep 600", inPlace, `timeout = "3s"`))
 		awaitFile(t, signs+"/began")
 		interrupt()
 		wait().DoesNotPass("interrupted")
@@ -101,7 +104,8 @@ func TestSuiteIsSentOnceUnlessTheConnectionIsLost(t *testing.T) {
 	sshd, signs := machine.StartSSHD(), lab.Dir(t)
 	place, inPlace := temporaryPlace(t)
 	dir := suiteDir(t, "")
-	checktest.Run(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(dir, `echo >>tries; [ $(wc -l <tries) = 3 ]`, `interval = "1ms"`, "max_attempts = 3")).Holds()
+	checktest.Run(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(dir, `echo >>tries; [ $(wc -l <tries) = 3 ]`, `interval = "1ms"`,
+		"max_attempts = 3")).Holds()
 
 	// The first attempt names its sshd. Once that is gone, a fresh copy passes.
 	command := fmt.Sprintf(`[ ! -e used ]; touch used; [ ! -e %[1]s/sshd ] || exit 0; ps -o ppid= -p $PPID >%[1]s/sshd; sleep 600`, signs)
@@ -117,7 +121,8 @@ func TestSuiteIsSentOnceUnlessTheConnectionIsLost(t *testing.T) {
 		}},
 	} {
 		_ = os.Remove(signs + "/sshd")
-		wait := checktest.NewProvider(t, "").Start(t.Context(), t, "suite", checktest.OnHost(sshd.Login)+suiteOf(dir, command, inPlace, `timeout = "1m"`))
+		wait := checktest.NewProvider(t, "").Start(t.Context(), t, "suite",
+			checktest.OnHost(sshd.Login)+suiteOf(dir, command, inPlace, `timeout = "1m"`))
 		awaitFile(t, signs+"/sshd")
 		lose.do()
 		wait().Holds()
@@ -163,14 +168,16 @@ func TestSuiteLeavesOutStateAndKeys(t *testing.T) {
 	t.Parallel()
 	sshd := lab.Workstation(t).StartSSHD()
 	dir := suiteDir(t, fmt.Sprintf(`mkdir -p .git sub/.terraform sub/vendor vendor/x logs/a __pycache__ out
-		touch .git/HEAD sub/.git sub/.terraform/x terraform.tfstate sub/a.tfstate.backup .terraform.tfstate.lock.info secret.auto.tfvars tfplan __pycache__/a.pyc
+		touch .git/HEAD sub/.git sub/.terraform/x terraform.tfstate sub/a.tfstate.backup .terraform.tfstate.lock.info
+		touch secret.auto.tfvars tfplan __pycache__/a.pyc
 		touch vendor/x/y sub/vendor/kept sub/a.log logs/a/b.txt .rspec out/own.json
 		cp %[1]s key.pem; sed 's/$/\r/' %[1]s >sub/windows.pem; cp %[1]s.pub key.pub; ln -s /etc/passwd outward`, sshd.Key.File))
 	p := checktest.NewProvider(t, checktest.Setting("report_dir", dir+"/out"))
 	const list = `echo $(find . ! -type d | LC_ALL=C sort) end; false`
 	p.Once(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(dir, list, `exclude = ["./vendor/", "*.log", "logs/**/*.txt", "outward"]`)).
 		Fails("stdout: ./.rspec ./key.pub ./sub/vendor/kept ./test end")
-	p.Run(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(dir, list)).CannotTell(`holds the link "outward"`, "list the link in exclude", "1 attempt")
+	p.Run(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(dir, list)).
+		CannotTell(`holds the link "outward"`, "list the link in exclude", "1 attempt")
 }
 
 func TestSuiteOnAwkwardDisks(t *testing.T) {
@@ -214,8 +221,12 @@ func TestSuiteOnAwkwardHosts(t *testing.T) {
 		return checktest.Once(t, "suite", checktest.OnHost(login)+suiteOf(dir, command, append(lines, inPlace)...))
 	}
 	sshd := here.StartSSHD("MaxSessions 1")
-	admin := lab.NewAccount(t, lab.AccountOptions{Shell: "tcsh", Password: "open sesame", Sudo: lab.SudoWithPassword, Files: map[string]string{".cshrc": "echo welcome\n"}})
-	once(sshd.As(admin.Name), `[ $(id -u) = 0 ]; ssh-add -l; mkdir owned; touch owned/by-root`, `sudo_password = "open sesame"`, "forward_agent = true").Holds()
+	admin := lab.NewAccount(t, lab.AccountOptions{
+		Shell: "tcsh", Password: "open sesame", Sudo: lab.SudoWithPassword,
+		Files: map[string]string{".cshrc": "echo welcome\n"},
+	})
+	once(sshd.As(admin.Name), `[ $(id -u) = 0 ]; ssh-add -l; mkdir owned; touch owned/by-root`, `sudo_password = "open sesame"`,
+		"forward_agent = true").Holds()
 
 	tools := lab.Dir(t)
 	busybox := here.StartSSHD("SetEnv PATH=" + tools)
@@ -266,7 +277,8 @@ func TestSuiteArguments(t *testing.T) {
 	checktest.Rejects(t, "suite", suiteOf("tests", `for name in $VALIDATE_TARGETS; do false; done`, "local = true"), "nothing to check")
 
 	unknown := "target {\nhost = unknown\ngroups = [unknown]\n}\n"
-	if _, reading := checktest.NewProvider(t, "").Read(t, "suite", suiteOf("tests", "echo $VALIDATE_TARGETS", "local = true", unknown, unknown, target(`groups = ["db"]`))); len(reading.Problems) > 0 {
+	if _, reading := checktest.NewProvider(t, "").Read(t, "suite",
+		suiteOf("tests", "echo $VALIDATE_TARGETS", "local = true", unknown, unknown, target(`groups = ["db"]`))); len(reading.Problems) > 0 {
 		t.Errorf("got %+v", reading.Problems)
 	}
 }

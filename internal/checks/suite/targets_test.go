@@ -40,7 +40,8 @@ func blockOfSSH(lines ...string) string { return "\nssh {\n" + strings.Join(line
 
 const (
 	viaOpenSSH = `ssh -F "$VALIDATE_SSH_CONFIG" db 'echo reached $SSH_CONNECTION'`
-	viaNetSSH  = `ruby -rnet/ssh -e 'Net::SSH.start("db", nil, config: ENV["VALIDATE_SSH_CONFIG"], non_interactive: true) { |s| puts s.exec!("echo reached") }'`
+	viaNetSSH  = `ruby -rnet/ssh -e 'Net::SSH.start("db", nil, config: ENV["VALIDATE_SSH_CONFIG"], non_interactive: ` +
+		`true) { |s| puts s.exec!("echo reached") }'`
 )
 
 func TestSuiteReachesTargetsFromWhereItRuns(t *testing.T) {
@@ -65,7 +66,8 @@ func TestSuiteReachesTargetsFromWhereItRuns(t *testing.T) {
 	run(reach+keys(2), checktest.Setting("host", c.outer.Host), agent, asText).Holds()
 	run(reach+keys(1), checktest.Setting("host", c.inner.Host), agent, asText).Holds()
 	run(reach+keys(1), checktest.Setting("host", c.db.Host), agent, asText).Holds()
-	run(viaOpenSSH, checktest.Setting("host", c.inner.Host), c.db.SSHBlock()).Fails("through bastion "+c.outer.Host, "Permission denied", "With forward_agent = true")
+	run(viaOpenSSH, checktest.Setting("host", c.inner.Host), c.db.SSHBlock()).
+		Fails("through bastion "+c.outer.Host, "Permission denied", "With forward_agent = true")
 
 	// The connection that brought the agent serves no other check.
 	p.Once(t, "command", checktest.OnHost(c.db.Login)+`command = "[ -z \"$SSH_AUTH_SOCK\" ]"`).Holds()
@@ -78,7 +80,8 @@ func TestSuiteAgentEndsWithTheCommand(t *testing.T) {
 		if strings.HasPrefix(where, "local") {
 			where += blockOfSSH(checktest.Setting("private_key", lab.NewKey(t, lab.RSA).PEM))
 		}
-		o := checktest.Once(t, "suite", where+suiteOf(suiteDir(t, ""), `ssh-add -l >&2; printf %s "$SSH_AUTH_SOCK"`, "forward_agent = true", "store_output = true")).Holds()
+		o := checktest.Once(t, "suite", where+suiteOf(suiteDir(t, ""), `ssh-add -l >&2; printf %s "$SSH_AUTH_SOCK"`, "forward_agent = true",
+			"store_output = true")).Holds()
 		lab.Eventually(t, "the socket to go", func() bool {
 			_, err := os.Stat(o.Observed("stdout"))
 			return err != nil
@@ -89,7 +92,8 @@ func TestSuiteAgentEndsWithTheCommand(t *testing.T) {
 func TestSuiteAgentRefused(t *testing.T) {
 	t.Parallel()
 	sshd := lab.Workstation(t).StartSSHD("AllowAgentForwarding no")
-	checktest.Run(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(suiteDir(t, ""), "true", "forward_agent = true")).CannotTell("does not allow agent forwarding", "1 attempt")
+	checktest.Run(t, "suite", checktest.OnHost(sshd.Login)+suiteOf(suiteDir(t, ""), "true", "forward_agent = true")).
+		CannotTell("does not allow agent forwarding", "1 attempt")
 }
 
 func TestSuiteSharesTheProvidersTrust(t *testing.T) {
@@ -134,7 +138,8 @@ func TestSuiteHoldsATargetToItsFirstKey(t *testing.T) {
 	t.Parallel()
 	machine := lab.NewMachine(t)
 	db := machine.StartSSHD()
-	config := suiteOf(suiteDir(t, ""), viaOpenSSH, "local = true", "max_attempts = 1", blockOfSSH(checktest.Setting("private_key_file", db.Key.File), checktest.AnyHostKey), targetOf(db.Login))
+	config := suiteOf(suiteDir(t, ""), viaOpenSSH, "local = true", "max_attempts = 1",
+		blockOfSSH(checktest.Setting("private_key_file", db.Key.File), checktest.AnyHostKey), targetOf(db.Login))
 	p := checktest.NewProvider(t, "")
 	first := p.Run(t, "suite", config).Holds()
 
@@ -178,7 +183,8 @@ func describeInventory(t *testing.T, config string) (inventory.Texts, error) {
 func runWithInventory(t *testing.T, dir, command string) (string, error) {
 	t.Helper()
 	lab.Need(t, "ssh")
-	out, err := lab.Workstation(t).Command("env", "LC_ALL=C.UTF-8", "VALIDATE_SSH_CONFIG="+dir+"/ssh_config", "ANSIBLE_INVENTORY="+dir+"/inventory.yml", "sh", "-c", command).CombinedOutput()
+	out, err := lab.Workstation(t).Command("env", "LC_ALL=C.UTF-8", "VALIDATE_SSH_CONFIG="+dir+"/ssh_config",
+		"ANSIBLE_INVENTORY="+dir+"/inventory.yml", "sh", "-c", command).CombinedOutput()
 	return string(out), err
 }
 
@@ -205,9 +211,11 @@ func TestInventoryLeadsToTargets(t *testing.T) {
 	dir := lab.Dir(t)
 	want(true, dir, login+targetOf(c.db.Login, own), viaOpenSSH, viaAnsible)
 	want(false, dir, login+targetOf(c.db.Login), viaOpenSSH, viaAnsible)
-	want(true, dir, login+targetOf(c.db.Login, checktest.HostKeys(ssh.FingerprintSHA256(c.db.HostKeys[lab.Ed25519].Signer.PublicKey()))), viaOpenSSH)
+	want(true, dir, login+targetOf(c.db.Login, checktest.HostKeys(ssh.FingerprintSHA256(c.db.HostKeys[lab.Ed25519].Signer.PublicKey()))),
+		viaOpenSSH)
 	want(false, dir, login+targetOf(c.db.Login, checktest.HostKeys(ssh.FingerprintSHA256(stranger.Signer.PublicKey()))), viaOpenSSH)
-	want(true, dir, c.bastions()+c.db.SSHBlock()+targetOf(c.db.Login)+checktest.Setting("known_hosts_path", dir+"/known hosts"), viaOpenSSH, viaNetSSH)
+	want(true, dir, c.bastions()+c.db.SSHBlock()+targetOf(c.db.Login)+checktest.Setting("known_hosts_path", dir+"/known hosts"),
+		viaOpenSSH, viaNetSSH)
 }
 
 func TestInventoryThroughProxies(t *testing.T) {
@@ -241,7 +249,8 @@ func TestInventoryKeepsTextAsText(t *testing.T) {
 	t.Parallel()
 	lab.Need(t, "ansible")
 	values := []string{
-		"{{ 6 * 7 }}", "{% if x %}", "{# c #}", "[1, 2]", `{"a": 1}`, "True", "no", "010", "1:30", "null", "", " a\nb: c\n", `"'\`, "é\u2028\t", "!vault x", "*a", "%(directory)s",
+		"{{ 6 * 7 }}", "{% if x %}", "{# c #}", "[1, 2]", `{"a": 1}`, "True", "no", "010", "1:30", "null", "",
+		" a\nb: c\n", `"'\`, "é\u2028\t", "!vault x", "*a", "%(directory)s",
 		"#jinja2:variable_start_string:'<',variable_end_string:'>'\n<6*7>",
 	}
 	vars, entries, echoes := map[string]string{}, "", ""
@@ -250,10 +259,12 @@ func TestInventoryKeepsTextAsText(t *testing.T) {
 		vars[name], entries, echoes = value, entries+checktest.Setting(name, value)+"\n", echoes+fmt.Sprintf(`%[1]s: "{{ %[1]s | string }}", `, name)
 	}
 	users := map[string]string{"Web.1": `CORP\first last`, "no": "a'b $c #d", "010": "me@example.com", "fd00__7": "{{ 6 * 7 }}"}
-	blocks := []string{"target {\nhost = \"[fd00::7]:2222\"\n" + checktest.Setting("user", users["fd00__7"]) + "\ngroups = [\"yes\", \"yes\"]\nvars = {\n" + entries + "}\n}\n"}
+	blocks := []string{"target {\nhost = \"[fd00::7]:2222\"\n" + checktest.Setting("user", users["fd00__7"]) +
+		"\ngroups = [\"yes\", \"yes\"]\nvars = {\n" + entries + "}\n}\n"}
 	for name, user := range users {
 		if name != "fd00__7" {
-			blocks = append(blocks, "target {", checktest.Setting("name", name), checktest.Setting("host", "host-"+name+".internal"), checktest.Setting("user", user), "}")
+			blocks = append(blocks, "target {", checktest.Setting("name", name), checktest.Setting("host", "host-"+name+".internal"),
+				checktest.Setting("user", user), "}")
 		}
 	}
 	dir := described(t, lab.Dir(t), strings.Join(blocks, "\n"))
@@ -264,7 +275,8 @@ func TestInventoryKeepsTextAsText(t *testing.T) {
 	}
 
 	vars["user"], vars["names"] = users["fd00__7"], "010 Web.1 fd00__7 no"
-	play := checktest.Saved(t, `- {hosts: "yes", gather_facts: false, tasks: [debug: {msg: {`+echoes+`user: "{{ ansible_user }}", names: "{{ groups.all | sort(case_sensitive=true) | join(' ') }}"}}]}`)
+	play := checktest.Saved(t, `- {hosts: "yes", gather_facts: false, tasks: [debug: {msg: {`+echoes+
+		`user: "{{ ansible_user }}", names: "{{ groups.all | sort(case_sensitive=true) | join(' ') }}"}}]}`)
 	out, err := runWithInventory(t, dir, "ansible-playbook "+play)
 	_, printed, _ := strings.Cut(out, "ok: [fd00__7] => ")
 	var result struct{ Msg map[string]string }
@@ -282,7 +294,8 @@ func TestSuiteKeepsAFetchedKeyUntilItIsWritten(t *testing.T) {
 	fingerprint := func(s *lab.SSHServer) string {
 		return checktest.HostKeys(ssh.FingerprintSHA256(s.HostKeys[lab.Ed25519].Signer.PublicKey()))
 	}
-	wait := checktest.NewProvider(t, "").Start(t.Context(), t, "suite", suiteOf(suiteDir(t, ""), "grep -qF "+strings.Fields(db.HostKeys[lab.Ed25519].Public)[1]+" ../known_hosts",
+	knowsKey := "grep -qF " + strings.Fields(db.HostKeys[lab.Ed25519].Public)[1] + " ../known_hosts"
+	wait := checktest.NewProvider(t, "").Start(t.Context(), t, "suite", suiteOf(suiteDir(t, ""), knowsKey,
 		"local = true", `attempt_timeout = "2s"`, `timeout = "1m"`, targetOf(db.Login, fingerprint(db)),
 		fmt.Sprintf("target {\nname = \"other\"\nhost = %q\n%s\n}", other.Address(), fingerprint(other))))
 	time.Sleep(5 * time.Second)

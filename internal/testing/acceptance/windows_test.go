@@ -97,7 +97,8 @@ func TestAccPowerShellOverWinRMGates(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.Apply("terraform_data.cutover: Creation complete")
-	if state := checktest.ContentOf(t, filepath.Join(p.Dir, "terraform.tfstate")); strings.Contains(state, "pä55") || strings.Contains(state, "t0ken-value") {
+	if state := checktest.ContentOf(t, filepath.Join(p.Dir, "terraform.tfstate")); strings.Contains(state, "pä55") ||
+		strings.Contains(state, "t0ken-value") {
 		t.Error("a secret is in the state")
 	}
 }

@@ -150,7 +150,8 @@ func (s *Server) receive(ctx context.Context, shell *shell, r request) string {
 		if exitCode != nil {
 			state = fmt.Sprintf(`Done"><rsp:ExitCode>%d</rsp:ExitCode>`, *exitCode)
 		}
-		return fmt.Sprintf(`<rsp:ReceiveResponse>%s<rsp:CommandState CommandId="%s" State="%s/CommandState/%s</rsp:CommandState></rsp:ReceiveResponse>`,
+		return fmt.Sprintf(`<rsp:ReceiveResponse>%s<rsp:CommandState CommandId="%s" `+
+			`State="%s/CommandState/%s</rsp:CommandState></rsp:ReceiveResponse>`,
 			&content, commandID, shellNamespace, state)
 	}
 	s.Timeouts.Add(1)

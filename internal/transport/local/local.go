@@ -63,5 +63,8 @@ func (machine) Start(_ context.Context, commandLine string) (transport.Session, 
 	if err != nil {
 		return transport.Session{}, err
 	}
-	return transport.Session{Stdin: child.Stdin, Stdout: child.Stdout, Stderr: child.Stderr, EndInput: child.Stdin.Close, Close: child.closePipes}, nil
+	return transport.Session{
+		Stdin: child.Stdin, Stdout: child.Stdout, Stderr: child.Stderr, EndInput: child.Stdin.Close,
+		Close: child.closePipes,
+	}, nil
 }

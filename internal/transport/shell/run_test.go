@@ -59,7 +59,10 @@ func capture(ctx context.Context, start starter, command Command) (status int, s
 }
 
 func TestAnyBytesStayData(t *testing.T) {
-	pieces := []string{"'", `"`, `\`, `\c`, `\0101`, "$(exit 9)", "`", "\n", "\r", "}", "%s", "!", "*", " ", "-n", "@", "\x01", "\x7f", "\x81", "\xff", "é", "7"}
+	pieces := []string{
+		"'", `"`, `\`, `\c`, `\0101`, "$(exit 9)", "`", "\n", "\r", "}", "%s", "!", "*", " ", "-n", "@", "\x01", "\x7f",
+		"\x81", "\xff", "é", "7",
+	}
 	forEachShell(t, func(t *testing.T, start starter) {
 		t.Helper()
 		random := rand.New(rand.NewPCG(3, 4))
@@ -101,7 +104,8 @@ func TestACommandThatNeverRanOrFinishedHasNoStatus(t *testing.T) {
 func TestTheShellDoesNotQuoteACommandThatASignalEnded(t *testing.T) {
 	forEachShell(t, func(t *testing.T, start starter) {
 		t.Helper()
-		if status, _, stderr, err := capture(t.Context(), start, Command{Argv: []string{"/bin/sh", "-c", "kill -KILL $$"}}); err != nil || status != 137 || stderr != "" {
+		if status, _, stderr, err := capture(t.Context(), start, Command{Argv: []string{"/bin/sh", "-c", "kill -KILL $$"}}); err != nil ||
+			status != 137 || stderr != "" {
 			t.Errorf("%d %q %v", status, stderr, err)
 		}
 	})

@@ -30,7 +30,8 @@ func commandRequest(url, shellID, commandLine string) *soap.SoapMessage {
 		AddOption(soap.NewHeaderOption("WINRS_SKIP_CMD_SHELL", "FALSE")).Build()
 	var text strings.Builder
 	_ = xml.EscapeText(&text, []byte(commandLine))
-	message.CreateElement(message.CreateBodyElement("CommandLine", soap.DOM_NS_WIN_SHELL), "Command", soap.DOM_NS_WIN_SHELL).SetContent(text.String())
+	message.CreateElement(message.CreateBodyElement("CommandLine", soap.DOM_NS_WIN_SHELL), "Command", soap.DOM_NS_WIN_SHELL).
+		SetContent(text.String())
 	return message
 }
 

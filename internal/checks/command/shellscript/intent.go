@@ -53,7 +53,8 @@ func questionIn(words []string) question {
 
 // dials reports whether a statement runs a network client.
 func dials(statement *syntax.Stmt) bool {
-	clients := oneOf("curl", "wget", "nc", "ncat", "netcat", "socat", "telnet", "ssh", "ping", "openssl", "psql", "pg_isready", "mysql", "redis-cli")
+	clients := oneOf("curl", "wget", "nc", "ncat", "netcat", "socat", "telnet", "ssh", "ping", "openssl", "psql", "pg_isready", "mysql",
+		"redis-cli")
 	return contains(statement, func(s *syntax.Stmt) bool {
 		words := words(s)
 		return len(words) > 0 && (clients(path.Base(words[0])) || wraps(path.Base(words[0])) && slices.ContainsFunc(words, clients))

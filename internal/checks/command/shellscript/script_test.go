@@ -133,7 +133,10 @@ func TestBashsRedirectionKeepsItsStatusInAnyShell(t *testing.T) {
 func TestTheLastLinesStatusIsLeftToExitCodes(t *testing.T) {
 	forEachShell(t, func(t *testing.T, sh realShell) {
 		t.Helper()
-		for _, text := range []string{"true\n! true\n# The end.", "true\nfalse && true", "if true; then ! true; fi", "echo a | grep b", "f() { ! true; }; f"} {
+		for _, text := range []string{
+			"true\n! true\n# The end.", "true\nfalse && true", "if true; then ! true; fi", "echo a | grep b",
+			"f() { ! true; }; f",
+		} {
 			if end, lost := sh.compare(t, text); end.status != 1 || lost != "" {
 				t.Errorf("%+v\n%sfrom:\n%s", end, lost, text)
 			}

@@ -75,7 +75,8 @@ func TestDigest(t *testing.T) {
 func TestArchiveUnpacks(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("é", 100)
-	dir := made(t, `mkdir -p d/empty; echo a >d/a; chmod 640 d/a; echo x >'-x $y'; chmod 755 ./-x*; ln -s "$PWD/d/a" d/absolute; ln -s d to-d; ln -s later dangling; echo long >`+long)
+	dir := made(t, `mkdir -p d/empty; echo a >d/a; chmod 640 d/a; echo x >'-x $y'; chmod 755 ./-x*; ln -s "$PWD/d/a" d/absolute; `+
+		`ln -s d to-d; ln -s later dangling; echo long >`+long)
 	var archive strings.Builder
 	if err := listed(t, dir).Archive(&archive, "top", map[string]string{"beside": "b\n"}); err != nil {
 		t.Fatal(err)
@@ -100,7 +101,8 @@ func TestRefusals(t *testing.T) {
 		"dd if=/dev/null of=big bs=1048576 seek=257": `over the limit of 256 MiB, which it passes at "big"`,
 		"cd ..; rm -r suite; touch suite":            "is a file",
 	} {
-		if _, err := List(made(t, "touch test; "+script), keepAll); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, fs.ErrNotExist) {
+		if _, err := List(made(t, "touch test; "+script), keepAll); err == nil || !strings.Contains(err.Error(), want) ||
+			errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("after %q got %v, want %q", script, err, want)
 		}
 	}

@@ -179,7 +179,8 @@ func explain(what, stderr string) error {
 	// GNU tar says only how much it wrote of the block that filled the disk.
 	for _, sign := range []string{"No space left on device", "quota exceeded", "Wrote only"} {
 		if strings.Contains(stderr, sign) {
-			return verdict.GiveUp(what+": the host's disk, or the user's quota, is full", "Free some space, or list in exclude what the tests do not need. "+elsewhereHint)
+			return verdict.GiveUp(what+": the host's disk, or the user's quota, is full",
+				"Free some space, or list in exclude what the tests do not need. "+elsewhereHint)
 		}
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
