@@ -34,7 +34,8 @@ func summary(route ssh.Route) string {
 	var hops []string
 	for _, hop := range route {
 		c := hop.Credentials
-		words := fmt.Sprint(hop.User, "@", hop.Address, " ", c.PrivateKeyFile, " ", c.Password, " ", hop.ProxyCommand, " ", hop.Config.File, " ", hop.Config.Alias)
+		words := fmt.Sprint(hop.User, "@", hop.Address, " ", c.PrivateKeyFile, " ", c.Password, " ", hop.ProxyCommand, " ",
+			hop.Config.File, " ", hop.Config.Alias)
 		hops = append(hops, strings.Join(strings.Fields(words), " "))
 	}
 	return strings.Join(hops, ", ")
@@ -61,7 +62,10 @@ func TestRoutesAreMadeOfTheCheckAndTheProvider(t *testing.T) {
 			"me@a:1 key proxy, me@b:22 key, me@web:2222 key word", "through bastions a:1, then b",
 		},
 		{`ssh { config_file = "file" }`, `host = " Web1 "`, "@web1 file Web1", "using file"},
-		{`ssh { config_file = "file" }`, "host = \"Web1:2\"\nbastion { host = \"Jump\" }", "@jump file Jump, @web1:2 file Web1", "through bastion jump"},
+		{
+			`ssh { config_file = "file" }`, "host = \"Web1:2\"\nbastion { host = \"Jump\" }", "@jump file Jump, @web1:2 file Web1",
+			"through bastion jump",
+		},
 	} {
 		check, reading := readLoginCheck(t, c.provider, c.check)
 		if len(reading.Problems) > 0 {

@@ -100,8 +100,10 @@ func (l *login) addKeys(locate func(string) (string, error)) error {
 	}
 	credentials := l.Credentials
 	for _, files := range []option{
-		{"IdentityFile", credentials.PrivateKeyFile}, {"IdentityFile", credentials.IdentityFiles},
-		{"CertificateFile", credentials.CertificateFiles}, {"IdentityAgent", credentials.AgentSocket},
+		{"IdentityFile", credentials.PrivateKeyFile},
+		{"IdentityFile", credentials.IdentityFiles},
+		{"CertificateFile", credentials.CertificateFiles},
+		{"IdentityAgent", credentials.AgentSocket},
 	} {
 		for _, file := range sshauth.Paths(files.value) {
 			file, err := locate(file)
@@ -162,10 +164,11 @@ func (w *writer) proxy(route ssh.Route) (string, error) {
 		return firstHopProxy(hop)
 	}
 	jump := before[len(before)-1]
-	key := before.Place()
+	parts := []string{before.Place()}
 	for _, hop := range before {
-		key += "\n" + hop.User
+		parts = append(parts, hop.User)
 	}
+	key := strings.Join(parts, "\n")
 	if w.jumps[key] == "" {
 		l, err := w.login(before)
 		if err != nil {

@@ -103,7 +103,9 @@ func TestAConfigurationLeadsWhereItLeadsSSH(t *testing.T) {
 		"wrong user":         {"Host Web1\nUser inner-user\n$web", `login refused for user "inner-user"`},
 		"misspelt option":    {"HostNmae x", "line 1: Bad configuration option"},
 		"named agent":        {config: "Host Web1\nHostName 127.0.0.1\nPort $webPort\nUser web-user\nIdentityAgent $DIR/agent"},
-		"a key by its pub":   {config: "Host Web1\nHostName 127.0.0.1\nPort $webPort\nUser web-user\nIdentityAgent $DIR/agent\nIdentitiesOnly yes\nIdentityFile $DIR/web.pub"},
+		"a key by its pub": {
+			config: "Host Web1\nHostName 127.0.0.1\nPort $webPort\nUser web-user\nIdentityAgent $DIR/agent\nIdentitiesOnly yes\nIdentityFile $DIR/web.pub",
+		},
 		"identities only": {
 			"Host Web1\nHostName 127.0.0.1\nPort $webPort\nUser web-user\nIdentityAgent $DIR/agent\nIdentitiesOnly yes\nIdentityFile $DIR/inner-user.key",
 			"login refused",
@@ -246,7 +248,10 @@ func TestSuitesAndInventoriesFollowTheConfiguration(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.configure("") // The description stands alone.
-	if got := s.loginsBy(func() { lab.Workstation(t).Run("ssh", "-F", s.write("described", texts.SSHConfig), "web", "true") }); got != [3]int{1, 1, 1} {
+	if got := s.loginsBy(func() {
+		lab.Workstation(t).Run("ssh", "-F", s.write("described", texts.SSHConfig), "web",
+			"true")
+	}); got != [3]int{1, 1, 1} {
 		t.Errorf("the logins were %v, with:\n%s", got, texts.SSHConfig)
 	}
 }

@@ -73,7 +73,8 @@ func TestUnansweredDialsDoNotPileUpOnTheBastion(t *testing.T) {
 	t.Parallel()
 	h := newPrivateHost(t)
 	dropped := h.machine.Drop(80)
-	h.Run(t, "port", fmt.Sprintf("host = %q\nattempt_timeout = \"4s\"\nmax_attempts = 1", h.machine.HostPort(80))).CannotTell("no answer to the connection request")
+	h.Run(t, "port", fmt.Sprintf("host = %q\nattempt_timeout = \"4s\"\nmax_attempts = 1", h.machine.HostPort(80))).
+		CannotTell("no answer to the connection request")
 	if dropped.Count() < 12 {
 		t.Errorf("only %d dials", dropped.Count())
 	}
@@ -214,7 +215,8 @@ func TestSuitesThatHoldEverySessionDoNotWaitForEachOther(t *testing.T) {
 	p, dir := checktest.NewProvider(t, ""), filepath.Dir(checktest.WriteTemporary(t, "content"))
 	var waits []func() checktest.Outcome
 	for range 40 {
-		waits = append(waits, p.Start(t.Context(), t, "suite", host+fmt.Sprintf("directory = %q\ncommand = \"sleep 1\"\nmax_attempts = 1\ntimeout = \"1m\"", dir)))
+		waits = append(waits, p.Start(t.Context(), t, "suite",
+			host+fmt.Sprintf("directory = %q\ncommand = \"sleep 1\"\nmax_attempts = 1\ntimeout = \"1m\"", dir)))
 	}
 	for _, wait := range waits {
 		wait().Holds()
@@ -244,7 +246,8 @@ func TestAServerThatClosesEverySessionIsNotFloodedWithLogins(t *testing.T) {
 			}
 		}
 	})
-	checktest.Once(t, "command", fmt.Sprintf("host = %q\ncommand = \"true\"\nattempt_timeout = \"10s\"\nssh {\npassword = \"unused\"\nhost_keys = [%q]\n}",
+	checktest.Once(t, "command", fmt.Sprintf(
+		"host = %q\ncommand = \"true\"\nattempt_timeout = \"10s\"\nssh {\npassword = \"unused\"\nhost_keys = [%q]\n}",
 		address, ssh.FingerprintSHA256(signer.PublicKey()))).CannotTell("the server allows no session")
 	if logins.Load() != 1 {
 		t.Errorf("%d logins", logins.Load())
@@ -274,5 +277,7 @@ func TestNothingOutlivesThePool(t *testing.T) {
 
 	lab.Eventually(t, "every goroutine to end", func() bool { return goleak.Find(before) == nil })
 	lab.Eventually(t, "the proxy and its child to end", func() bool { return checktest.ProcessesWith(sleeper) == 0 })
-	lab.Eventually(t, "every connection to close", func() bool { return h.bastion.Run("ss", "-Htn", "state", "established", "state", "syn-sent") == "" })
+	lab.Eventually(t, "every connection to close", func() bool {
+		return h.bastion.Run("ss", "-Htn", "state", "established", "state", "syn-sent") == ""
+	})
 }

@@ -37,7 +37,8 @@ func (s *slot) logIn(ctx context.Context, via *connection, l *login) (*connectio
 	if err == nil {
 		h.credentials.Accepted()
 		s.withRefusals(func(r *refusals) { r.accept(s.hop.account()) })
-		s.log(ctx, "ssh: logged in", "server", string(h.client.ServerVersion()), "host_key", h.verifier.Accepted(), "elapsed", time.Since(l.began).String())
+		s.log(ctx, "ssh: logged in", "server", string(h.client.ServerVersion()), "host_key", h.verifier.Accepted(),
+			"elapsed", time.Since(l.began).String())
 		return s.newConnection(h.client, h.wire, via, h.verifier.FirstUse()), nil
 	}
 	if h != nil {

@@ -46,7 +46,8 @@ func TestKeys(t *testing.T) {
 			logIn(t, sshd.Login, checktest.Setting("private_key_file", file), `passphrase = "not-it"`).CannotTell("passphrase is wrong")
 		}
 	}
-	logIn(t, sshd.Login, checktest.AnyHostKey, checktest.Setting("private_key", sshd.Key.PEM)).CannotTell("ssh: login refused for user", ssh.FingerprintSHA256(sshd.Key.Signer.PublicKey()))
+	logIn(t, sshd.Login, checktest.AnyHostKey, checktest.Setting("private_key", sshd.Key.PEM)).
+		CannotTell("ssh: login refused for user", ssh.FingerprintSHA256(sshd.Key.Signer.PublicKey()))
 }
 
 func TestWhatIsNotAKeyIsNamedAndNotQuoted(t *testing.T) {
@@ -86,7 +87,8 @@ func TestUserCertificates(t *testing.T) {
 		logIn(t, sshd.Login, checktest.AnyHostKey, inline, checktest.Setting("certificate", certificate)).Holds()
 	}
 	logIn(t, sshd.Login, checktest.AnyHostKey, checktest.Setting("private_key_file", key.File)).Holds()
-	logIn(t, sshd.Login, checktest.Setting("private_key", sshd.Key.PEM), checktest.Setting("certificate", checktest.ContentOf(t, key.File+"-cert.pub"))).CannotTell("belongs to none")
+	logIn(t, sshd.Login, checktest.Setting("private_key", sshd.Key.PEM),
+		checktest.Setting("certificate", checktest.ContentOf(t, key.File+"-cert.pub"))).CannotTell("belongs to none")
 
 	here.Run("ssh-keygen", "-q", "-s", authority.File, "-I", "test", "-n", sshd.User, "-V", "-2h:-1h", key.File+".pub")
 	logIn(t, sshd.Login, inline, checktest.Setting("certificate", checktest.ContentOf(t, key.File+"-cert.pub"))).CannotTell("certificate expired at")
@@ -148,7 +150,8 @@ func TestWhatABlockInherits(t *testing.T) {
 	front, back := bastion.StartSSHD("PasswordAuthentication yes"), bastion.NewMachine().StartSSHD("PasswordAuthentication yes")
 	front.Authorize(back.Key.Public)
 	provider := func(lines ...string) *checktest.Provider {
-		return checktest.NewProvider(t, fmt.Sprintf("bastion { host = %q }\nssh {\nuser = %q\n%s\n%s\n}", front.Host, account.Name, checktest.AnyHostKey, strings.Join(lines, "\n")))
+		return checktest.NewProvider(t, fmt.Sprintf("bastion { host = %q }\nssh {\nuser = %q\n%s\n%s\n}", front.Host, account.Name,
+			checktest.AnyHostKey, strings.Join(lines, "\n")))
 	}
 	command := fmt.Sprintf("command = \"true\"\nhost = %q\n", back.Host)
 	key := checktest.Setting("private_key", back.Key.PEM)
@@ -199,7 +202,8 @@ func TestProxies(t *testing.T) {
 
 	jump := gateway.StartSSHD()
 	witness := filepath.Join(t.TempDir(), "tokens")
-	via(checktest.Setting("proxy_command", fmt.Sprintf("echo %%r %%h %%p >%s; ssh -F %s -W %%h:%%p %s", witness, lab.SSHConfig(t, jump.Login), jump.Host))).Holds()
+	via(checktest.Setting("proxy_command", fmt.Sprintf("echo %%r %%h %%p >%s; ssh -F %s -W %%h:%%p %s",
+		witness, lab.SSHConfig(t, jump.Login), jump.Host))).Holds()
 	if got, want := checktest.ContentOf(t, witness), fmt.Sprintln(sshd.User, sshd.Host, 22); got != want {
 		t.Errorf("want %q, got %q", want, got)
 	}

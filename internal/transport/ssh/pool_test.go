@@ -22,13 +22,6 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/verdict"
 )
 
-// inMemory runs a test on a network and a clock of its own.
-func inMemory(t *testing.T, test func(t *testing.T, n *memoryNetwork)) {
-	t.Helper()
-	t.Parallel()
-	synctest.Test(t, func(t *testing.T) { test(t, newMemoryNetwork(t)) })
-}
-
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {
@@ -45,7 +38,9 @@ func wantConnections(t *testing.T, host *memoryHost, logins, open int) {
 }
 
 func TestOneLoginServesAllUntilItIsIdle(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		bastion, host := n.start("10.0.0.1", sshserver.Options{}), n.start("10.0.1.1", sshserver.Options{})
 		var checks sync.WaitGroup
 		for range 20 {
@@ -70,7 +65,9 @@ func TestOneLoginServesAllUntilItIsIdle(t *testing.T) {
 }
 
 func TestALoginOutlivesTheCheckThatBeganIt(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		host := n.start("10.0.0.1", sshserver.Options{})
 		host.silent.Store(true)
 		time.AfterFunc(4*time.Second, func() { host.silent.Store(false) })
@@ -86,7 +83,9 @@ func TestALoginOutlivesTheCheckThatBeganIt(t *testing.T) {
 }
 
 func TestTheHopThatWentQuietIsNamedAndReplaced(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		bastion, host := n.start("10.0.0.1", sshserver.Options{}), n.start("10.0.1.1", sshserver.Options{})
 		for quiet, want := range map[*memoryHost]string{bastion: "bastion 10.0.0.1: ", host: "ssh: "} {
 			machine := n.connect(bastion.asBastion(), host.hop)
@@ -106,7 +105,9 @@ func TestTheHopThatWentQuietIsNamedAndReplaced(t *testing.T) {
 func TestChecksLearnOfADeadHopFromEachOther(t *testing.T) {
 	for _, dead := range []string{"bastion", "host"} {
 		t.Run(dead, func(t *testing.T) {
-			inMemory(t, func(t *testing.T, n *memoryNetwork) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				n := newMemoryNetwork(t)
 				bastion, host := n.start("10.0.0.1", sshserver.Options{}), n.start("10.0.1.1", sshserver.Options{})
 				silent := map[string]*memoryHost{"bastion": bastion, "host": host}[dead]
 				silent.silent.Store(true)
@@ -151,7 +152,9 @@ func keepFailing(n *memoryNetwork, hop ssh.Hop, duration time.Duration) {
 }
 
 func TestAFailingHostGetsAFreshLoginNowAndThen(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		var lockedOut atomic.Bool
 		host := n.start("10.0.0.1", sshserver.Options{Admits: func(string) bool { return !lockedOut.Load() }})
 		held := n.connect(host.hop)
@@ -176,7 +179,9 @@ func TestAFailingHostGetsAFreshLoginNowAndThen(t *testing.T) {
 }
 
 func TestFirstKeysAreKeptByMachine(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		east, west := n.start("10.0.0.1", sshserver.Options{}), n.start("10.0.0.2", sshserver.Options{})
 		one := n.start("10.0.1.1", sshserver.Options{})
 		keys := ssh.FirstKeys(n.connect(east.asBastion(), one.hop))
@@ -204,7 +209,9 @@ func reach(t *testing.T, from transport.Machine, host string) (transport.Answer,
 }
 
 func TestWhatABastionsAnswerProves(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		errnos := map[string]error{"10.0.9.1:22": syscall.EHOSTUNREACH, "10.0.9.2:22": syscall.EACCES, "[fd00::1]:22": syscall.EACCES}
 		bastion := n.start("10.0.0.1", sshserver.Options{Version: "OpenSSH_10.0", Dial: func(ctx context.Context, _, to string) (net.Conn, error) {
 			if errnos[to] != nil {
@@ -230,7 +237,9 @@ func TestWhatABastionsAnswerProves(t *testing.T) {
 }
 
 func TestAFirewallThatOpensBehindABastionIsNoticed(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		bastion, host := n.start("10.0.0.1", sshserver.Options{}), n.start("10.0.1.1", sshserver.Options{})
 		host.silent.Store(true)
 		time.AfterFunc(7*time.Second, func() { host.silent.Store(false) })
@@ -257,7 +266,9 @@ func TestAFirewallThatOpensBehindABastionIsNoticed(t *testing.T) {
 }
 
 func TestThroughTeleportOnlyTheServiceProvesAPortOpen(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		teleport := n.start("10.0.0.1", sshserver.Options{Version: "Teleport", AcceptsEarly: true})
 		n.start("10.0.1.1", sshserver.Options{})
 		machine := n.connect(teleport.asBastion())
@@ -293,7 +304,9 @@ func TestDebugLogNamesEachHopAndNoSecret(t *testing.T) {
 }
 
 func TestALoginIsNotDroppedHalfway(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		host := n.start("10.0.0.1", sshserver.Options{Admits: func(string) bool { return transport.Sleep(t.Context(), 3*time.Second) }})
 		wantError(t, n.waitFor(time.Second, host.hop), "did not finish in time")
 		time.Sleep(5 * time.Second)

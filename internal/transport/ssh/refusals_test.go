@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/sshserver"
@@ -72,7 +73,9 @@ func TestLateCredentialsAreFoundWithoutABan(t *testing.T) {
 		{1, true, 100 * s, 120 * s, 120 * s},
 	} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
-			inMemory(t, func(t *testing.T, n *memoryNetwork) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				n := newMemoryNetwork(t)
 				began, host := time.Now(), admitsAfter(n, c.late, sshserver.Options{Password: "open sesame"})
 				if c.password {
 					host.hop.Credentials = sshauth.Credentials{Password: "open sesame"}
@@ -99,7 +102,9 @@ func TestCredentialsThatNeverWorkGetNobodyBanned(t *testing.T) {
 	for name, options := range map[string]sshserver.Options{"by default": {}, "with few tries": {MaxAuthTries: 3}} {
 		for users := 1; users <= 3; users++ {
 			t.Run(fmt.Sprint(name, users), func(t *testing.T) {
-				inMemory(t, func(t *testing.T, n *memoryNetwork) {
+				t.Parallel()
+				synctest.Test(t, func(t *testing.T) {
+					n := newMemoryNetwork(t)
 					options := options
 					options.Admits = func(user string) bool { return user == "deploy" }
 					host := n.start("10.0.0.1", options)
@@ -125,7 +130,9 @@ func TestCredentialsThatNeverWorkGetNobodyBanned(t *testing.T) {
 }
 
 func TestManyUsersAtOnceOweOpenSSHNoPenalty(t *testing.T) {
-	inMemory(t, func(t *testing.T, n *memoryNetwork) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		n := newMemoryNetwork(t)
 		host := admitsAfter(n, 100*time.Second, sshserver.Options{})
 		var checks sync.WaitGroup
 		for user := range 12 {

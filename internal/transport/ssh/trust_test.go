@@ -20,14 +20,18 @@ func TestHostKeyPins(t *testing.T) {
 	sshd, other := here.StartSSHD(), lab.NewKey(t, lab.Ed25519)
 	key := checktest.Setting("private_key", sshd.Key.PEM)
 	for _, hostKey := range sshd.HostKeys {
-		for _, pin := range []string{hostKey.Public, fingerprintOf(hostKey), here.Run("ssh-keygen", "-lf", hostKey.File), "host " + hostKey.Public + " comment\r\n"} {
+		for _, pin := range []string{
+			hostKey.Public, fingerprintOf(hostKey), here.Run("ssh-keygen", "-lf", hostKey.File),
+			"host " + hostKey.Public + " comment\r\n",
+		} {
 			logIn(t, sshd.Login, key, checktest.HostKeys(other.Public, pin)).Holds()
 		}
 	}
 	before := sshd.Logins()
 	listed := checktest.Setting("known_hosts_file", checktest.Saved(t, sshd.KnownHosts()))
 	for _, pin := range []string{other.Public, fingerprintOf(other), "@cert-authority " + other.Public} {
-		o := checktest.Run(t, "command", loginConfig(sshd.Login, key, checktest.HostKeys(pin), checktest.AnyHostKey, listed)).CannotTell(fingerprintOf(sshd.HostKeys[lab.Ed25519]), "is not in host_keys")
+		o := checktest.Run(t, "command", loginConfig(sshd.Login, key, checktest.HostKeys(pin), checktest.AnyHostKey, listed)).
+			CannotTell(fingerprintOf(sshd.HostKeys[lab.Ed25519]), "is not in host_keys")
 		if o.Hosts[0].Attempts != 1 {
 			t.Errorf("refused after %d attempts", o.Hosts[0].Attempts)
 		}
@@ -84,14 +88,18 @@ func TestHostCertificates(t *testing.T) {
 			here.Run("ssh-keygen", "-q", "-s", authority.File, "-h", "-I", "test", "-n", c.principal, "-V", c.validity, hostKey.File+".pub")
 			sshd := here.StartSSHD("HostKey "+hostKey.File, "HostCertificate "+hostKey.File+"-cert.pub")
 			key, listed := checktest.Setting("private_key", sshd.Key.PEM), "@cert-authority * "+authority.Public+"\n"
-			for _, trust := range []string{checktest.HostKeys("@cert-authority " + authority.Public), checktest.HostKeys(listed), checktest.Setting("known_hosts_file", checktest.Saved(t, listed))} {
+			for _, trust := range []string{
+				checktest.HostKeys("@cert-authority " + authority.Public), checktest.HostKeys(listed),
+				checktest.Setting("known_hosts_file", checktest.Saved(t, listed)),
+			} {
 				if o := logIn(t, sshd.Login, key, trust, checktest.AnyHostKey); c.refusal == "" {
 					o.Holds()
 				} else {
 					o.CannotTell(c.refusal)
 				}
 			}
-			logIn(t, sshd.Login, key, checktest.Setting("known_hosts_file", checktest.Saved(t, listed+"@revoked * "+authority.Public))).CannotTell("@revoked")
+			logIn(t, sshd.Login, key, checktest.Setting("known_hosts_file", checktest.Saved(t, listed+"@revoked * "+authority.Public))).
+				CannotTell("@revoked")
 			logIn(t, sshd.Login, key, checktest.HostKeys(hostKey.Public)).Holds()
 		})
 	}
@@ -112,7 +120,8 @@ func TestAHostIsHeldToItsFirstKey(t *testing.T) {
 
 	later := checktest.NewProvider(t, "")
 	check, _ := later.Read(t, "command", config)
-	if drift := check.ForDrift().Run(t.Context(), engine.Options{Pool: later.Pool, FirstKeys: first.FirstKeys}); !strings.Contains(drift.Message(), "trusted on first use") {
+	drift := check.ForDrift().Run(t.Context(), engine.Options{Pool: later.Pool, FirstKeys: first.FirstKeys})
+	if !strings.Contains(drift.Message(), "trusted on first use") {
 		t.Error(drift.Message())
 	}
 	if impostor.Logins() > 0 {

@@ -146,12 +146,16 @@ func TestTheAgentOnlySignsWithItsOwnKeys(t *testing.T) {
 	for flags, format := range map[agent.SignatureFlags]string{
 		0: ssh.KeyAlgoRSA, agent.SignatureFlagRsaSha256: ssh.KeyAlgoRSASHA256, agent.SignatureFlagRsaSha512: ssh.KeyAlgoRSASHA512,
 	} {
-		if signature := must(client.SignWithFlags(keys[0], []byte("x"), flags)); signature.Format != format || keys[0].Verify([]byte("x"), signature) != nil {
+		signature := must(client.SignWithFlags(keys[0], []byte("x"), flags))
+		if signature.Format != format || keys[0].Verify([]byte("x"), signature) != nil {
 			t.Errorf("flags %d gave %s", flags, signature.Format)
 		}
 	}
 	_, strangerErr := client.Sign(newSigner().PublicKey(), nil)
-	refused := []error{strangerErr, client.Add(agent.AddedKey{PrivateKey: newPrivateKey()}), client.Remove(keys[0]), client.RemoveAll(), client.Lock(nil)}
+	refused := []error{
+		strangerErr, client.Add(agent.AddedKey{PrivateKey: newPrivateKey()}), client.Remove(keys[0]),
+		client.RemoveAll(), client.Lock(nil),
+	}
 	if len(keys) != 1 || slices.Contains(refused, nil) {
 		t.Error(keys, refused)
 	}
