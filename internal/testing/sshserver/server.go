@@ -168,7 +168,11 @@ func (s *Server) serve(conn net.Conn) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	config, asked := *s.config, false
-	config.AuthLogCallback = func(ssh.ConnMetadata, string, error) { asked = true }
+	config.AuthLogCallback = func(_ ssh.ConnMetadata, _ string, err error) {
+		if asked = true; err == nil {
+			s.note(func(a *Activity) { a.Logins++ }) // before the client hears of it
+		}
+	}
 	_, channels, requests, err := ssh.NewServerConn(conn, &config)
 	if err != nil {
 		if asked {
@@ -176,7 +180,7 @@ func (s *Server) serve(conn net.Conn) {
 		}
 		return
 	}
-	s.note(func(a *Activity) { a.Logins, a.Open = a.Logins+1, a.Open+1 })
+	s.note(func(a *Activity) { a.Open++ })
 	defer s.note(func(a *Activity) { a.Open-- })
 	go ssh.DiscardRequests(requests)
 	sessions := semaphore.NewWeighted(int64(cmp.Or(s.options.MaxSessions, math.MaxInt32)))

@@ -174,10 +174,10 @@ func (v *Verifier) Algorithms(sha1 bool) []string {
 	return algorithms
 }
 
-// Verify is an ssh.HostKeyCallback.
+// Verify is an ssh.HostKeyCallback. It changes nothing when a standing connection shows its key again to rekey.
 func (v *Verifier) Verify(_ string, _ net.Addr, shown ssh.PublicKey) error {
 	err := v.verify(shown)
-	if err == nil {
+	if err == nil && (v.accepted == nil || v.refusal != nil) {
 		v.refusal, v.accepted = nil, shown
 	}
 	return err
@@ -218,7 +218,9 @@ func (v *Verifier) verifyFirstUse(key ssh.PublicKey, described string) error {
 	v.first.key.CompareAndSwap(nil, &key)
 	first := *v.first.key.Load()
 	if has([]ssh.PublicKey{first}, key) {
-		v.firstUse = key
+		if v.firstUse == nil {
+			v.firstUse = key
+		}
 		return nil
 	}
 	remedy := "apply again"
