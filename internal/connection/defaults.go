@@ -19,8 +19,10 @@ type Defaults struct {
 func ReadDefaults(b *args.Block) Defaults {
 	return Defaults{
 		Configured: true,
-		ssh:        args.One(b, "ssh", "How to log in to hosts and bastions, where their own blocks do not say.", sshReader(inProvider)).Value,
-		bastions:   readBastions(b, inProvider, "Jump hosts for every check, in order from the machine that runs Terraform."),
+		ssh: args.One(b, "ssh", "The default SSH login for every host and bastion. A check's own `ssh` or `bastion` block overrides "+
+			"the arguments that it sets.", sshReader(inProvider)).Value,
+		bastions: readBastions(b, inProvider, "An SSH bastion (jump host) that every check goes through. "+
+			"For a chain, repeat the block, starting with the bastion nearest to the machine that runs Terraform."),
 		cluster: args.One(b, "cluster", "The Kubernetes cluster for `validate_kubernetes` and for `pods` blocks, unless a check has its own. "+clusterDoc,
 			clusterReader(false)),
 	}

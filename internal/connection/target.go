@@ -88,7 +88,8 @@ func readHosts(b *args.Block, doc string) args.Arg[[]Target] {
 		parsed, err := parseTarget(text)
 		return []Target{parsed}, err
 	})
-	many := ReadHostList(b, "hosts", "A list of hosts to check, in place of `host`. Each is retried separately. A host that is listed twice counts once.")
+	many := ReadHostList(b, "hosts", "A list of hosts to check, in place of `host`. Each is retried separately. "+
+		"A host that is listed twice counts once.")
 	if one.Given() && many.Given() {
 		return many.Reject("cannot be used with host. Put them all in hosts.")
 	}

@@ -47,9 +47,9 @@ func object(kind, namespace, name string, more ...string) string {
 	return fmt.Sprintf("object {\nkind = %q\n%s\n}\n", kind, strings.Join(more, "\n"))
 }
 
-func (s site) passes(config string) checktest.Outcome {
+func (s site) passes(config string) {
 	s.t.Helper()
-	return s.Run(s.t, "kubernetes", config+patient).Holds()
+	s.Run(s.t, "kubernetes", config+patient).Holds()
 }
 
 func (s site) once(config string) checktest.Outcome {
@@ -170,6 +170,7 @@ func testCrashing(s site) {
 		s.Start(s.t.Context(), s.t, "kubernetes", s.object("Pod", "")+long),
 	}
 	s.comesToSay("kubernetes", s.object("Deployment", "app"), "2 pods", "CrashLoopBackOff, with exit code 3", "cannot reach the database")
+	s.Run(s.t, "http", "url = \"http://app/\"\ntimeout = \"15s\""+s.pods(`service = "app"`)).DoesNotPass("not running steadily")
 	for _, wait := range waits {
 		wait().Fails()
 	}
@@ -209,7 +210,8 @@ func testJobs(s site) {
 
 func testNetwork(s site) {
 	s.apply(deployment("front", lab.ServeHTTP, lab.ProbePort, 1), lab.Service("front", "LoadBalancer"), lab.Service("typo", "ClusterIP"),
-		"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: front}, spec: {defaultBackend: {service: {name: front, port: {number: 80}}}}}")
+		"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: front}, "+
+			"spec: {defaultBackend: {service: {name: front, port: {number: 80}}}}}")
 	front := s.object("Service", "front", "capture {\nname = \"address\"\njson_path = \"$.status.loadBalancer.ingress[0].hostname\"\n}")
 	s.comesToSay("kubernetes", front, "want a load balancer's address got none")
 	s.once(s.object("Ingress", "front")).Fails("want a load balancer's address got none")
@@ -224,9 +226,11 @@ func testNetwork(s site) {
 }
 
 func testBuiltInKinds(s site) {
-	claim := "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}"
+	claim := "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, " +
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}"
 	s.apply(fmt.Sprintf(claim, "small", "1Mi"), fmt.Sprintf(claim, "huge", "1Ti"),
-		"{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: /tmp}}}",
+		"{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, "+
+			"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: /tmp}}}",
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.test/hold]}}",
 		"{apiVersion: v1, kind: Node, metadata: {name: silent}, spec: {unschedulable: true, taints: [{key: absent, effect: NoSchedule}]}}")
 	s.passes(s.object("PersistentVolumeClaim", "small") + object("PersistentVolume", "", "disk") + s.object("ConfigMap", "held") +
@@ -242,8 +246,9 @@ func testCustomResources(s site) {
 	widget := s.object("Widget", "one")
 	s.once(widget).CannotTell("the cluster has no such kind")
 	wait := s.Start(s.t.Context(), s.t, "kubernetes", widget+patient)
-	s.apply("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.test}, spec: {group: example.test, " +
-		"scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, " +
+	s.apply("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.test}, " +
+		"spec: {group: example.test, scope: Namespaced, " +
+		"names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, " +
 		"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}")
 	s.passes(object("CustomResourceDefinition", "", "widgets.example.test") + s.object("Widget", "", "exists = false"))
 	s.apply("{apiVersion: example.test/v1, kind: Widget, metadata: {name: one}, spec: {size: 1}}")

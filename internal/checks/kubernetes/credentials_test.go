@@ -165,19 +165,20 @@ func TestTLS(t *testing.T) {
 	checktest.Once(t, "kubernetes", server.ClusterBlock(token, `tls_server_name = "kubernetes.test"`)).Holds()
 	checktest.Once(t, "kubernetes", server.ClusterBlock(token, `tls_server_name = "other.test"`)).CannotTell("not other.test")
 
+	encoded := checktest.Setting("cluster_ca_certificate", base64.StdEncoding.EncodeToString([]byte(client.PEM)))
 	for config, want := range map[string]string{
-		clusterBlock(bare, checktest.Setting("cluster_ca_certificate", base64.StdEncoding.EncodeToString([]byte(client.PEM)))): "base64decode()",
-		clusterBlock(bare, `cluster_ca_certificate = "ca.pem"`):                                                                "read it with file()",
-		clusterBlock(bare, checktest.Setting("client_certificate", client.PEM)):                                                "needs client_key",
-		clusterBlock(bare, checktest.Setting("client_certificate", client.PEM+client.KeyPEM)):                                  "holds a private key",
-		clusterBlock(checktest.Setting("config_path", kubeconfig(server, "{}"))):                                               "must be a path",
-		clusterBlock(`host = "http://kubernetes.test"`, token):                                                                 "unencrypted",
-		clusterBlock(`host = "https://admin:secret@kubernetes.test"`):                                                          "no user name",
-		clusterBlock(bare, `config_context = "prod"`):                                                                          "without config_path",
-		clusterBlock(bare, "in_cluster = true"):                                                                                "with in_cluster",
-		server.ClusterBlock("insecure = true"):                                                                                 "would ignore it",
-		server.ClusterBlock(token, execBlock("true")):                                                                          "exec cannot be used with token",
-		server.ClusterBlock("exec {\ncommand = \"kubelogin\"\nargs = [\"--client-secret\", \"s\"]\n}"):                         "would be stored in state",
+		clusterBlock(bare, encoded):                                                                    "base64decode()",
+		clusterBlock(bare, `cluster_ca_certificate = "ca.pem"`):                                        "read it with file()",
+		clusterBlock(bare, checktest.Setting("client_certificate", client.PEM)):                        "needs client_key",
+		clusterBlock(bare, checktest.Setting("client_certificate", client.PEM+client.KeyPEM)):          "holds a private key",
+		clusterBlock(checktest.Setting("config_path", kubeconfig(server, "{}"))):                       "must be a path",
+		clusterBlock(`host = "http://kubernetes.test"`, token):                                         "unencrypted",
+		clusterBlock(`host = "https://admin:secret@kubernetes.test"`):                                  "no user name",
+		clusterBlock(bare, `config_context = "prod"`):                                                  "without config_path",
+		clusterBlock(bare, "in_cluster = true"):                                                        "with in_cluster",
+		server.ClusterBlock("insecure = true"):                                                         "would ignore it",
+		server.ClusterBlock(token, execBlock("true")):                                                  "exec cannot be used with token",
+		server.ClusterBlock("exec {\ncommand = \"kubelogin\"\nargs = [\"--client-secret\", \"s\"]\n}"): "would be stored in state",
 	} {
 		checktest.Rejects(t, "kubernetes", config, want)
 	}
@@ -194,7 +195,8 @@ func TestPluginFailures(t *testing.T) {
 	failing(`echo "the key $KEY has expired" >&2; exit 4`, `env = { KEY = "hunter2hunter2" }`).
 		CannotTell("exit status 4", "the key $KEY has expired").Withholds("hunter2")
 	failing("echo a-bare-token").CannotTell("did not print an ExecCredential").Withholds("a-bare-token")
-	checktest.Once(t, "kubernetes", server.ClusterBlock(execBlock("exec sleep 600"))+`attempt_timeout = "200ms"`).CannotTell("has not given a credential")
+	checktest.Once(t, "kubernetes", server.ClusterBlock(execBlock("exec sleep 600"))+`attempt_timeout = "200ms"`).
+		CannotTell("has not given a credential")
 
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		return kubeserver.Refuse(w, http.StatusUnauthorized, "bad header "+r.Header.Get("Authorization"))
@@ -204,7 +206,7 @@ func TestPluginFailures(t *testing.T) {
 
 func TestPluginWithACertificate(t *testing.T) {
 	t.Parallel()
-	server := kubeserver.Start(t, configMap("default", "place", "host: lb.eu-west-1.example.test"))
+	server := kubeserver.Start(t, configMap("place", "host: lb.eu-west-1.example.test"))
 	client := server.Authority.Issue("someone")
 	answer := writeFile(t, filepath.Join(t.TempDir(), "answer"),
 		fmt.Sprintf(`{"status":{"clientCertificateData":%q,"clientKeyData":%q}}`, client.PEM, client.KeyPEM))

@@ -22,8 +22,8 @@ func captured(outcome checktest.Outcome, name string) string {
 	return outcome.Hosts[0].Latest.Observed["values"].Fields[name].Text
 }
 
-func configMap(namespace, name, data string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s, labels: {app: %[1]s}}, data: {%[3]s}}", name, namespace, data)
+func configMap(name, data string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: default, labels: {app: %[1]s}}, data: {%s}}", name, data)
 }
 
 func TestSelecting(t *testing.T) {
@@ -84,7 +84,7 @@ func TestConditionsAndJSON(t *testing.T) {
 
 func TestCapture(t *testing.T) {
 	t.Parallel()
-	server := kubeserver.Start(t, configMap("default", "a", "zone: eu, host: one, empty: ''"), configMap("default", "b", "zone: eu, host: two"))
+	server := kubeserver.Start(t, configMap("a", "zone: eu, host: one, empty: ''"), configMap("b", "zone: eu, host: two"))
 	all := once(t, server, object("ConfigMap", "default", "", captureBlock("zone", "$.data.zone"))+
 		object("ConfigMap", "default", "b", captureBlock("labels", "$.metadata.labels"))).Holds()
 	if zone, labels := captured(all, "zone"), captured(all, "labels"); zone != "eu" || labels != `{"app":"b"}` {
@@ -92,14 +92,15 @@ func TestCapture(t *testing.T) {
 	}
 	once(t, server, object("ConfigMap", "default", "", captureBlock("host", "$.data.host"))).Fails("want one value got 2 different ones")
 	once(t, server, object("ConfigMap", "default", "a", captureBlock("empty", "$.data.empty"))).Fails("got none")
-	server.Put(configMap("default", "c", "url: 'https://"+server.Token+"@host'"))
+	server.Put(configMap("c", "url: 'https://"+server.Token+"@host'"))
 	once(t, server, object("ConfigMap", "default", "c", captureBlock("url", "$.data.url"))).Fails("one of the check's secrets").Withholds(server.Token)
 }
 
 func TestSecretsDataIsNeverShown(t *testing.T) {
 	t.Parallel()
 	data := base64.StdEncoding.EncodeToString([]byte("correct horse"))
-	server := kubeserver.Start(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, type: Opaque, data: {password: %s}, metadata: {name: db, namespace: default, "+
+	server := kubeserver.Start(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, type: Opaque, data: {password: %s}, "+
+		"metadata: {name: db, namespace: default, "+
 		"annotations: {kubectl.kubernetes.io/last-applied-configuration: 'password %[1]s'}}}", data))
 	secret := func(line string) checktest.Outcome { return once(t, server, object("secrets", "default", "db", line)) }
 	secret(jsonBlock("$.data.password", "")).Holds()

@@ -29,7 +29,7 @@ func TestManyObjectsCostFewRequests(t *testing.T) {
 	var byName, byNamespace strings.Builder
 	for i := range 1001 {
 		name := fmt.Sprintf("n%04d", i)
-		server.Put(configMap("default", name, "ok: 'yes'"),
+		server.Put(configMap(name, "ok: 'yes'"),
 			fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: %s}}", name))
 		byName.WriteString(object("ConfigMap", "default", name))
 		byNamespace.WriteString(object("Secret", name, "key"))
@@ -51,8 +51,8 @@ func TestWiderListsFallBackToWhatIsAllowed(t *testing.T) {
 	t.Parallel()
 	server := kubeserver.Start(t)
 	var named, labelled string
-	for _, name := range strings.Fields("a b c d e") {
-		server.Put(configMap("default", name, ""))
+	for name := range strings.FieldsSeq("a b c d e") {
+		server.Put(configMap(name, ""))
 		named, labelled = named+object("ConfigMap", "default", name), labelled+object("ConfigMap", "default", "", `selector = "app=`+name+`"`)
 	}
 	once(t, server, labelled).Holds()
@@ -72,8 +72,17 @@ func TestStrangeAnswersProveNothing(t *testing.T) {
 		code int
 		body string
 	}{
-		{200, "{}"}, {200, "null"}, {200, "<html>Sign in</html>"}, {200, `{"kind":"ConfigMapList","items":[`}, {200, `{"kind":"Status"}`},
-		{204, ""}, {302, ""}, {403, "{}"}, {404, `{"kind":"Status","reason":"NotFound","details":{}}`}, {500, ""}, {503, ""},
+		{200, "{}"},
+		{200, "null"},
+		{200, "<html>Sign in</html>"},
+		{200, `{"kind":"ConfigMapList","items":[`},
+		{200, `{"kind":"Status"}`},
+		{204, ""},
+		{302, ""},
+		{403, "{}"},
+		{404, `{"kind":"Status","reason":"NotFound","details":{}}`},
+		{500, ""},
+		{503, ""},
 	} {
 		server := kubeserver.Start(t)
 		for path, config := range map[string]string{
@@ -109,7 +118,7 @@ func TestServerThatIsNotReady(t *testing.T) {
 
 func TestWaitingWatches(t *testing.T) {
 	t.Parallel()
-	server := kubeserver.Start(t, configMap("default", "flag", "state: starting"))
+	server := kubeserver.Start(t, configMap("flag", "state: starting"))
 	wait := start(t, server, object("ConfigMap", "default", "flag", jsonBlock("$.data.state", `equals = "done"`))+"interval = \"10ms\"")
 	awaitRequests(t, server, "configmaps?fieldSelector=metadata.name%3Dflag&resourceVersion", 1)
 	time.Sleep(1500 * time.Millisecond)
@@ -122,7 +131,7 @@ func TestWaitingWatches(t *testing.T) {
 
 func TestWatchAloneNeverOpensTheGate(t *testing.T) {
 	t.Parallel()
-	flag := configMap("default", "flag", "")
+	flag := configMap("flag", "")
 	server := kubeserver.Start(t, flag)
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if r.FormValue("watch") == "" {
@@ -146,7 +155,7 @@ func TestWaitingWithoutTheRightToWatch(t *testing.T) {
 	})
 	began, wait := time.Now(), start(t, server, object("ConfigMap", "default", "flag")+"interval = \"10ms\"")
 	awaitRequests(t, server, "flag&limit", 3)
-	server.Put(configMap("default", "flag", ""))
+	server.Put(configMap("flag", ""))
 	wait().Holds()
 	if lists, most := len(server.Requests("flag&limit")), int(time.Since(began).Seconds())+2; lists > most {
 		t.Errorf("listed %d times, want at most %d", lists, most)
@@ -155,7 +164,7 @@ func TestWaitingWithoutTheRightToWatch(t *testing.T) {
 
 func TestTooManyRequests(t *testing.T) {
 	t.Parallel()
-	server := kubeserver.Start(t, configMap("default", "flag", ""))
+	server := kubeserver.Start(t, configMap("flag", ""))
 	var refused atomic.Pointer[time.Time]
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if !strings.HasSuffix(r.URL.Path, "/configmaps") {

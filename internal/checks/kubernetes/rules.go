@@ -67,7 +67,8 @@ func ruleFor(resource api.Resource) rule {
 	return on(func(object *api.Object, report *reported) readiness {
 		state := wantedCondition{"Ready", "True"}.judge(object, report)
 		if !state.ready && report.Status.Conditions.Get("Ready").Type == "" {
-			state.hint = "If objects of this kind have no Ready condition, add a condition or json block. If it is enough that they exist, set ready = false."
+			state.hint = "If objects of this kind have no Ready condition, add a condition or json block. " +
+				"If it is enough that they exist, set ready = false."
 		}
 		return state
 	})

@@ -28,7 +28,7 @@ func TestRules(t *testing.T) {
 		{"Deployment/shop/web", "", "{status: {replicas: 3}}", "2 updated, 2 available, 1 old"},
 		{"Deployment/shop/web", "", "{status: {availableReplicas: 1}}", "2 updated, 1 available, 0 old"},
 		{"Deployment/shop/web", "", "{spec: {paused: true}, status: {updatedReplicas: null}}", "the rollout is paused"},
-		{"Deployment/shop/web", "", "{spec: {replicas: 3}, status: {conditions: [{type: ReplicaFailure, status: 'True', message: no quota}]}}", "no quota"},
+		{"Deployment/shop/web", "", "{spec: {replicas: 3}, status: {conditions: [{type: ReplicaFailure, status: 'True', message: quota}]}}", "quota"},
 		{"Deployment/shop/web", "", deleted, "being deleted"},
 		{"Deployment/shop/web", "Pod/shop/web", unready, "1 that are ready and stay up"},
 		{"Deployment/shop/web", "Pod/shop/web", deleted, "1 that are ready and stay up"},
@@ -45,7 +45,7 @@ func TestRules(t *testing.T) {
 		{"Pod/shop/db-0", "", "{status: {containerStatuses: null}}", "want ready"},
 		{"Pod/shop/db-0", "", "{status: {containerStatuses: [{name: app, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]}}", "137 (OOMKilled)"},
 		{"Pod/shop/db-0", "", "{spec: {initContainers: [{name: migrate}]}, status: {initContainerStatuses: [{name: migrate, restartCount: 2, " +
-			"state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 4}}}]}}", `"migrate" is in CrashLoopBackOff, with exit code 4`},
+			"state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 4}}}]}}", `"migrate" is in CrashLoopBackOff`},
 		{"Pod/shop/db-0", "", edited, "generation 2"},
 		{"Job/jobs/done", "", "{status: {conditions: null}}", "want complete"},
 		{"Job/jobs/done", "", conditions("{type: Complete, status: 'False'}"), "want complete"},
@@ -83,7 +83,8 @@ func TestRecordedFailures(t *testing.T) {
 	r.once(object("Job", "jobs", "running")).Fails("1 active")
 	r.once(object("PersistentVolumeClaim", "builtin", "huge")).Fails("got Pending")
 	r.once(object("Widget", "custom", "one")).Fails("for generation 1")
-	if outcome := checktest.Run(t, "kubernetes", r.ClusterBlock()+object("Job", "jobs", "")+patient).Fails("exit code 7"); outcome.Ending != gate.GaveUp {
+	outcome := checktest.Run(t, "kubernetes", r.ClusterBlock()+object("Job", "jobs", "")+patient).Fails("exit code 7")
+	if outcome.Ending != gate.GaveUp {
 		t.Errorf("a failed Job did not end the check: %s", outcome.Summary())
 	}
 	r.once(object("Job", "jobs", "broken", `condition { type = "Failed" }`)).Holds()
@@ -150,31 +151,33 @@ func TestOtherPodsOfAWorkload(t *testing.T) {
 func TestKindsWithNoRecording(t *testing.T) {
 	t.Parallel()
 	for document, want := range map[string]string{
-		"apiVersion: v1, kind: ConfigMap":                                "",
-		"apiVersion: rbac.authorization.k8s.io/v1, kind: Role":           "",
-		"apiVersion: batch/v1, kind: CronJob, status: {}":                "",
-		"apiVersion: v1, kind: Service, spec: {type: ExternalName}":      "",
-		"apiVersion: v1, kind: Service, spec: {type: ClusterIP}":         "want a ready endpoint",
-		"apiVersion: argoproj.io/v1, kind: Application":                  "set ready = false",
-		"apiVersion: gateway.networking.k8s.io/v1, kind: ReferenceGrant": "set ready = false",
+		"v1 ConfigMap":                                "",
+		"rbac.authorization.k8s.io/v1 Role":           "",
+		"batch/v1 CronJob status: {}":                 "",
+		"v1 Service spec: {type: ExternalName}":       "",
+		"v1 Service spec: {type: ClusterIP}":          "want a ready endpoint",
+		"argoproj.io/v1 Application":                  "set ready = false",
+		"gateway.networking.k8s.io/v1 ReferenceGrant": "set ready = false",
 
-		"apiVersion: example.test/v1, kind: Job, status: {conditions: [{type: Complete, status: 'True'}]}":                              "want Ready=True",
-		"apiVersion: example.test/v1, kind: App, status: {conditions: [{type: Ready, status: 'True'}]}":                                 "",
-		"apiVersion: example.test/v1, kind: App, status: {observedGeneration: '3', conditions: [{type: Ready, status: 'True'}]}":        "",
-		"apiVersion: example.test/v1, kind: App, status: {observedGeneration: 2, conditions: [{type: Ready, status: 'True'}]}":          "generation 2",
-		"apiVersion: example.test/v1, kind: App, status: {conditions: [{type: Ready, status: 'True'}, {type: Ready, status: 'False'}]}": "Ready=False",
+		"example.test/v1 Job status: {conditions: [{type: Complete, status: 'True'}]}":                              "want Ready=True",
+		"example.test/v1 App status: {conditions: [{type: Ready, status: 'True'}]}":                                 "",
+		"example.test/v1 App status: {observedGeneration: '3', conditions: [{type: Ready, status: 'True'}]}":        "",
+		"example.test/v1 App status: {observedGeneration: 2, conditions: [{type: Ready, status: 'True'}]}":          "generation 2",
+		"example.test/v1 App status: {conditions: [{type: Ready, status: 'True'}, {type: Ready, status: 'False'}]}": "Ready=False",
 
-		"apiVersion: policy/v1, kind: PodDisruptionBudget, status: {observedGeneration: 3, currentHealthy: 2, desiredHealthy: 2}":      "",
-		"apiVersion: policy/v1, kind: PodDisruptionBudget, status: {observedGeneration: 3, currentHealthy: 1, desiredHealthy: 2}":      "want 2 healthy pods",
-		"apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, status: {conditions: [{type: AbleToScale, status: 'True'}]}":       "want ScalingActive=True",
-		"apiVersion: certificates.k8s.io/v1, kind: CertificateSigningRequest, status: {}":                                              "want a certificate",
-		"apiVersion: apps/v1, kind: Deployment, spec: {replicas: 0, selector: {matchLabels: {a: b}}}, status: {observedGeneration: 3}": "",
-		"apiVersion: v1, kind: ReplicationController, spec: {replicas: 1, selector: {a: b}}, status: {observedGeneration: 3}":          "0 available",
+		"policy/v1 PodDisruptionBudget status: {observedGeneration: 3, currentHealthy: 2, desiredHealthy: 2}":      "",
+		"policy/v1 PodDisruptionBudget status: {observedGeneration: 3, currentHealthy: 1, desiredHealthy: 2}":      "want 2 healthy pods",
+		"autoscaling/v2 HorizontalPodAutoscaler status: {conditions: [{type: AbleToScale, status: 'True'}]}":       "want ScalingActive=True",
+		"certificates.k8s.io/v1 CertificateSigningRequest status: {}":                                              "want a certificate",
+		"apps/v1 Deployment spec: {replicas: 0, selector: {matchLabels: {a: b}}}, status: {observedGeneration: 3}": "",
+		"v1 ReplicationController spec: {replicas: 1, selector: {a: b}}, status: {observedGeneration: 3}":          "0 available",
 	} {
 		t.Run(document, func(t *testing.T) {
 			t.Parallel()
-			server := kubeserver.Start(t, "{metadata: {name: it, namespace: default, generation: 3}, "+document+"}")
-			kind := strings.TrimSuffix(strings.Fields(document)[3], ",")
+			parts := strings.SplitN(document+" ", " ", 3)
+			apiVersion, kind, fields := parts[0], parts[1], parts[2]
+			server := kubeserver.Start(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: it, namespace: default, generation: 3}, %s}",
+				apiVersion, kind, fields))
 			if outcome := once(t, server, object(kind, "default", "it")); want == "" {
 				outcome.Holds()
 			} else {

@@ -211,7 +211,7 @@ func (e *examination) podReady(object *api.Object) (readiness, error) {
 	}
 	state := readiness{want: "ready", got: cmp.Or(pod.Status.Phase, "Pending")}
 	if pod.Status.Phase == "Succeeded" {
-		state.hint = `A pod that has finished is not ready. To wait for that, add json { path = "$.status.phase", equals = "Succeeded" }, or check its Job.`
+		state.hint = "A pod that has finished is not ready. To wait for its end, check its Job, or add a json block on $.status.phase."
 	}
 	if generation := pod.Status.Conditions.Get("Ready").ObservedGeneration; generation.Behind(object) {
 		return stale(object, generation), nil

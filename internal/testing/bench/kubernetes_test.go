@@ -81,11 +81,13 @@ func (c distantCluster) benchmarkManyObjects(b *testing.B) {
 // benchmarkLag times from a pod's becoming ready to the end of the apply, and counts the requests of the wait before.
 func (c distantCluster) benchmarkLag(b *testing.B) {
 	const wait = 10 * time.Second
-	c.Apply(b, "lag", lab.Workload("Deployment", "app", lab.PodSpec(lab.ServeHTTP, lab.ProbePort, "readinessGates: [{conditionType: lab.test/open}]"), ""))
+	gated := lab.PodSpec(lab.ServeHTTP, lab.ProbePort, "readinessGates: [{conditionType: lab.test/open}]")
+	c.Apply(b, "lag", lab.Workload("Deployment", "app", gated, ""))
 	c.Await(b, "true", "--namespace=lag", "get", "pods", "--output=jsonpath={..containerStatuses[0].ready}")
 	pod := c.Kubectl(b, "--namespace=lag", "get", "pods", "--output=name")
 	setGate := func(status string) {
-		c.Kubectl(b, "--namespace=lag", "patch", pod, "--subresource=status", `--patch={"status":{"conditions":[{"type":"lab.test/open","status":"`+status+`"}]}}`)
+		c.Kubectl(b, "--namespace=lag", "patch", pod, "--subresource=status",
+			`--patch={"status":{"conditions":[{"type":"lab.test/open","status":"`+status+`"}]}}`)
 	}
 	// The kubelet takes its own time to make a pod ready, so a watch beside the API server tells when it has.
 	watch := c.Start("", "kubectl", "--kubeconfig="+c.Kubeconfig, "--namespace=lag", "get", pod, "--watch",

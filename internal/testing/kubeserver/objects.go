@@ -39,7 +39,8 @@ func (s *Server) Put(documents ...string) {
 			object.SetUID(types.UID(key(object)))
 		}
 		if !slices.ContainsFunc(s.resources, func(r resource) bool { return r.serves(object) }) {
-			s.resources = append(s.resources, resource{object.GetAPIVersion(), object.GetKind(), object.GetNamespace() != "", object.Object["status"] != nil})
+			namespaced, hasStatus := object.GetNamespace() != "", object.Object["status"] != nil
+			s.resources = append(s.resources, resource{object.GetAPIVersion(), object.GetKind(), namespaced, hasStatus})
 		}
 		s.record("ADDED", object)
 	}

@@ -47,7 +47,8 @@ func Start(t testing.TB, documents ...string) *Server {
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{s.Authority.Issue("127.0.0.1", "kubernetes.test").TLS()}, ClientAuth: tls.RequestClientCert}
+	certificate := s.Authority.Issue("127.0.0.1", "kubernetes.test").TLS()
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, ClientAuth: tls.RequestClientCert}
 	server.StartTLS()
 	t.Cleanup(func() {
 		server.CloseClientConnections()

@@ -111,7 +111,7 @@ func runPlugin(ctx context.Context, config *rest.Config) (*credential, error) {
 		return parseCredential(stdout)
 	case ran:
 		said := strings.NewReplacer(masks...).Replace(string(bytes.TrimSpace(exit.Stderr)))
-		return nil, &verdict.Advice{Err: fmt.Errorf("the exec plugin failed with %s: %s", exit, QuoteMessage(said)), Denied: true}
+		return nil, &verdict.Advice{Err: fmt.Errorf("the exec plugin failed with %w: %s", exit, QuoteMessage(said)), Denied: true}
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return nil, verdict.GiveUp(fmt.Sprintf("the exec plugin %q is not installed", plugin.Command),
 			cmp.Or(strings.Join(strings.Fields(plugin.InstallHint), " "), "Install it on the machine that runs Terraform, or give its whole path."))

@@ -46,7 +46,7 @@ func (u upgraded) Write(p []byte) (int, error) { return u.body.Write(p) }
 func (u upgraded) Close() error                { return u.body.Close() }
 
 func (c *Client) openTunnel(ctx context.Context, pod *Object) (*tunnel, error) {
-	response, err := c.open(ctx, request{ //nolint:bodyclose // The body is the tunnel.
+	response, err := c.open(ctx, request{
 		path: Pods.path(pod.Metadata.Namespace, pod.Metadata.Name, "portforward"), upgrade: true,
 		header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {"SPDY/3.1"}, "X-Stream-Protocol-Version": {"portforward.k8s.io"}},
 	})
