@@ -95,8 +95,10 @@ func readObject(b *args.Block, captured map[string]bool) *objectBlock {
 	case least.Given() && least.Value == 0 && most.Absent():
 		least.Reject("can be 0 only with max_count, or a selector that selects nothing would pass. To wait until none is left, set exists = false.")
 	}
-	if fault := block.scopeFault(knownKind(kind.Value, apiVersion.Value)); fault != "" && namespace.Known() && apiVersion.Known() {
-		namespace.Reject(fault + ".")
+	if common, err := api.CommonKinds().Find(kind.Value, apiVersion.Value); err == nil && namespace.Known() && apiVersion.Known() {
+		if fault := block.scopeFault(common); fault != "" {
+			namespace.Reject(fault + ".")
+		}
 	}
 	return block
 }
@@ -125,24 +127,9 @@ func (o *objectBlock) describe(b *args.Block) string {
 	return subject
 }
 
-// knownKind lets a plan find a missing or needless namespace for the commonest kinds. It returns nil for others.
-func knownKind(kind, apiVersion string) *api.Resource {
-	if strings.Contains(apiVersion, ".") { // Another group may have a kind of the same name.
-		return nil
-	}
-	switch kind {
-	case "ConfigMap", "CronJob", "DaemonSet", "Deployment", "Job", "PersistentVolumeClaim", "Pod", "Secret", "Service", "StatefulSet":
-		return &api.Resource{Kind: kind, Namespaced: true}
-	case "APIService", "CustomResourceDefinition", "Namespace", "Node", "PersistentVolume":
-		return &api.Resource{Kind: kind}
-	}
-	return nil
-}
-
 // scopeFault continues "namespace ...", if that argument does not suit the resource.
-func (o *objectBlock) scopeFault(resource *api.Resource) string {
+func (o *objectBlock) scopeFault(resource api.Resource) string {
 	switch {
-	case resource == nil:
 	case resource.Namespaced && o.namespace == "":
 		return fmt.Sprintf(`is required for the kind %s. For all namespaces, use "*"`, resource.Kind)
 	case !resource.Namespaced && o.namespace != "" && o.namespace != allNamespaces:
@@ -157,7 +144,7 @@ func (o *objectBlock) selection(catalog api.Catalog) (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
-	if fault := o.scopeFault(&resource); fault != "" {
+	if fault := o.scopeFault(resource); fault != "" {
 		return selection{}, verdict.GiveUp("namespace "+fault, "")
 	}
 	return newSelection(resource, strings.TrimPrefix(o.namespace, allNamespaces), o.name, o.selector), nil

@@ -49,12 +49,13 @@ func TestSelecting(t *testing.T) {
 	r.once(object("Pod", "shpo", "", "min_count = 0", "max_count = 4")).CannotTell("the namespace does not exist")
 	r.once(object("Widget", "custom", "one", `api_version = "example.test/v2"`, "exists = false")).CannotTell("no such kind in example.test/v2")
 
-	r.Put("{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: web, namespace: shop}}")
+	r.Put("{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: web, namespace: shop}}",
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: view}}")
 	r.once(object("Service", "shop", "web", `api_version = "v1"`)).Holds()
 	for config, want := range map[string]string{
-		object("Service", "shop", "web"): `Set api_version to "v1" or "serving.knative.dev/v1"`,
-		object("Widget", "", "one"):      "namespace is required for the kind Widget",
-		object("nodes", "shop", "node"):  "namespace cannot be used with the kind Node",
+		object("Service", "shop", "web"):      `Set api_version to "v1" or "serving.knative.dev/v1"`,
+		object("Widget", "", "one"):           "namespace is required for the kind Widget",
+		object("ClusterRole", "shop", "view"): "namespace cannot be used with the kind ClusterRole",
 	} {
 		if outcome := checktest.Run(t, "kubernetes", r.ClusterBlock()+config+patient).CannotTell(want); outcome.Ending != gate.GaveUp {
 			t.Errorf("waited in vain: %s", outcome.Summary())

@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/args"
@@ -29,27 +30,39 @@ type probe struct {
 }
 
 func (p *probe) attempt(ctx context.Context, _ engine.Site) verdict.Attempt {
+	fresh := newSnapshot(p.cache.List)
 	if p.catalog == nil || p.outdated && time.Since(p.discovered) >= rediscoveryInterval {
-		catalog, err := p.client.Discover(ctx)
-		if err != nil {
-			attempt := verdict.Aborted(serverSubject, err)
-			attempt.Denied = attempt.Denied || api.IsForbidden(err)
-			return attempt
+		if err := p.discover(ctx, fresh); err != nil {
+			return serverFailure(err)
 		}
-		p.catalog, p.discovered = catalog, time.Now()
 	}
 	var found *examination
 	if p.waiting {
-		found = p.examine(ctx, p.cache.Recall)
+		found = p.examine(ctx, p.catalog, newSnapshot(p.cache.Recall))
 	}
 	if found == nil || found.Passed() || found.Final {
-		found = p.examine(ctx, p.cache.List)
+		found = p.examine(ctx, p.catalog, fresh)
 	}
 	p.waiting, p.outdated = !found.Passed(), found.kindMissing
 	if p.waiting {
 		p.diagnose(ctx, found)
 	}
 	return found.Attempt
+}
+
+// discover asks which kinds there are. The first time, it saves round trips by filling the snapshot
+// meanwhile with what will probably be needed.
+func (p *probe) discover(ctx context.Context, fresh *snapshot) error {
+	var prefetch sync.WaitGroup
+	defer prefetch.Wait()
+	if p.discovered.IsZero() {
+		prefetch.Go(func() {
+			engine.Survive(func() verdict.Attempt { return p.examine(ctx, api.CommonKinds(), fresh).Attempt })
+		})
+	}
+	catalog, err := p.client.Discover(ctx)
+	p.catalog, p.discovered = catalog, time.Now()
+	return err
 }
 
 // examination is one look at all the blocks.
@@ -66,12 +79,12 @@ type examination struct {
 	faults      []podFault
 }
 
-func (p *probe) examine(ctx context.Context, list lister) *examination {
-	e := &examination{run: p.run, snapshot: newSnapshot(list), values: map[string]args.Value{}}
+func (p *probe) examine(ctx context.Context, catalog api.Catalog, answers *snapshot) *examination {
+	e := &examination{run: p.run, snapshot: answers, values: map[string]args.Value{}}
 	var blocks []*objectBlock
 	var selections []selection
 	for _, block := range p.blocks {
-		if s, err := block.selection(p.catalog); err != nil {
+		if s, err := block.selection(catalog); err != nil {
 			e.cannotTell(block.subject, err)
 			e.kindMissing = true
 		} else {
@@ -91,7 +104,8 @@ func (p *probe) examine(ctx context.Context, list lister) *examination {
 			}
 		}
 	}
-	e.related, e.now = e.snapshot.fetch(ctx, related), p.client.Now()
+	e.related = e.snapshot.fetch(ctx, related)
+	e.now = p.client.Now().Add(-time.Since(answers.began)) // No container is credited with time after it was seen.
 
 	count := 0
 	for i, s := range selections {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	operators "k8s.io/apimachinery/pkg/selection"
@@ -44,12 +45,13 @@ type lister func(context.Context, api.Query) ([]*api.Object, error)
 // snapshot holds the answers of one attempt. It asks each query once.
 type snapshot struct {
 	list    lister
+	began   time.Time
 	mu      sync.Mutex
 	answers map[api.Query]func() ([]*api.Object, error)
 }
 
 func newSnapshot(list lister) *snapshot {
-	return &snapshot{list: list, answers: map[api.Query]func() ([]*api.Object, error){}}
+	return &snapshot{list: list, began: time.Now(), answers: map[api.Query]func() ([]*api.Object, error){}}
 }
 
 func (s *snapshot) ask(ctx context.Context, q api.Query) ([]*api.Object, error) {

@@ -27,13 +27,18 @@ func serverProbe(client *api.Client) engine.Probe {
 			err = client.CheckLogin(ctx)
 		}
 		if err != nil {
-			attempt := verdict.Aborted(serverSubject, err)
-			attempt.Denied = attempt.Denied || api.IsForbidden(err)
-			return attempt
+			return serverFailure(err)
 		}
 		attempt := verdict.Attempt{Findings: []verdict.Finding{{Subject: serverSubject, Outcome: verdict.Holds}}}
 		attempt.Observe("objects", args.IntValue(0))
 		attempt.Observe("values", args.ObjectValue(map[string]args.Value{}))
 		return attempt
 	}
+}
+
+// serverFailure is the attempt in which a request failed that every user may make.
+func serverFailure(err error) verdict.Attempt {
+	attempt := verdict.Aborted(serverSubject, err)
+	attempt.Denied = attempt.Denied || api.IsForbidden(err)
+	return attempt
 }

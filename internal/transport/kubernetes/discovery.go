@@ -52,6 +52,23 @@ type catalogEntry struct {
 	shortNames []string
 }
 
+// CommonKinds returns a guess at part of any cluster's catalog, for use before it has been asked.
+func CommonKinds() (catalog Catalog) {
+	add := func(group string, namespaced, hasStatus bool, kinds ...string) {
+		for _, kind := range kinds {
+			catalog = append(catalog, catalogEntry{Resource: Resource{group, "v1", kind, strings.ToLower(kind) + "s", namespaced, hasStatus}})
+		}
+	}
+	add("", true, false, "ConfigMap", "Secret")
+	add("", true, true, "PersistentVolumeClaim", "Pod", "Service")
+	add("", false, true, "Namespace", "Node", "PersistentVolume")
+	add("apps", true, true, "DaemonSet", "Deployment", "StatefulSet")
+	add("batch", true, true, "CronJob", "Job")
+	add("apiextensions.k8s.io", false, true, "CustomResourceDefinition")
+	add("apiregistration.k8s.io", false, true, "APIService")
+	return catalog
+}
+
 // Find returns the resource of a kind, which may be written in any letter case, or as kubectl's plural or short name.
 // apiVersion may be empty.
 func (c Catalog) Find(kind, apiVersion string) (Resource, error) {
