@@ -163,7 +163,9 @@ func testRollout(s site) {
 func testCrashing(s site) {
 	// With no probe, Kubernetes calls these pods ready whenever they run.
 	s.apply(deployment("app", "httpd -p 8080 -h /www; echo cannot reach the database; sleep 2; exit 3", "", 2), lab.Service("app", "ClusterIP"))
-	const long = "\ntimeout = \"25s\"\n"
+	// No trial can outlast a starved kubelet's delay in reporting the first crash.
+	s.cluster.Await(s.t, "3 3", "--namespace", s.namespace, "get", "pods", "--output=jsonpath={..lastState.terminated.exitCode}")
+	const long = "\ntimeout = \"20s\"\n"
 	waits := []func() checktest.Outcome{
 		s.Start(s.t.Context(), s.t, "kubernetes", s.object("Deployment", "app")+long),
 		s.Start(s.t.Context(), s.t, "kubernetes", s.object("Service", "app")+long),

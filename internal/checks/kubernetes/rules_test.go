@@ -119,6 +119,7 @@ func TestPodThatIsReadyBetweenCrashes(t *testing.T) {
 					"lastState: {terminated: {exitCode: 3, startedAt: %s, finishedAt: %[2]s}}}]}}", c.restarts, r.ago(c.uptime), r.ago(c.uptime+c.lastRun)))
 				if !c.probed {
 					r.Patch(pod, "{spec: {containers: [{name: app}]}}")
+					r.Patch(pod, reportedReady(r.ago(c.uptime)))
 				}
 			}
 			for _, block := range []string{object("Deployment", "shop", "web"), object("StatefulSet", "shop", "db"), object("Pod", "shop", "db-0")} {
@@ -130,6 +131,20 @@ func TestPodThatIsReadyBetweenCrashes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func reportedReady(at string) string {
+	return conditions("{type: Ready, status: 'True'}, {type: ContainersReady, status: 'True', lastTransitionTime: " + at + "}")
+}
+
+func TestNodeThatReportsLate(t *testing.T) {
+	t.Parallel()
+	r := newReplay(t)
+	r.Patch("Pod/shop/db", "{status: {containerStatuses: [{name: app, ready: true, state: {running: {startedAt: "+r.ago(time.Minute)+"}}}]}}")
+	r.Patch("Pod/shop/db", reportedReady(r.ago(0)))
+	r.once(object("Pod", "shop", "db-0")).Holds()
+	r.Patch("Pod/shop/db", "{spec: {containers: [{name: app}]}}")
+	r.once(object("Pod", "shop", "db-0")).Fails("has not yet stayed up")
 }
 
 func TestOtherPodsOfAWorkload(t *testing.T) {

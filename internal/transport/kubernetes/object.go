@@ -62,6 +62,15 @@ func As[T any](o *Object) (*T, error) {
 type Condition struct {
 	Type, Status, Reason, Message string
 	ObservedGeneration            Generation
+	LastTransitionTime            lenientTime
+}
+
+// lenientTime is zero for a timestamp that an operator wrote in a form of its own.
+type lenientTime struct{ time.Time }
+
+func (t *lenientTime) UnmarshalJSON(text []byte) error {
+	_ = t.Time.UnmarshalJSON(text)
+	return nil
 }
 
 // Explanation returns the reason and message, if any, to follow a statement about the condition.

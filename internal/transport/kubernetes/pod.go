@@ -40,6 +40,8 @@ type container struct {
 	}
 }
 
+func (c container) probed() bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }
+
 type containerStatus struct {
 	Name             string
 	Ready            bool
@@ -99,11 +101,17 @@ func (p *Pod) Unready(now time.Time) *Fault {
 	if fault := p.Unsteady(now); fault != nil {
 		return fault
 	}
+	// A node that is slow to report a start is as slow to report a crash, so the trial begins with its
+	// report. Where a probe delays that, only the container's own start is known.
+	reported := p.Status.Conditions.Get("ContainersReady").LastTransitionTime.Time
+	if slices.ContainsFunc(slices.Concat(p.Spec.InitContainers, p.Spec.Containers), container.probed) {
+		reported = time.Time{}
+	}
 	for spec, status := range p.services {
-		switch probed := spec.ReadinessProbe != nil || spec.StartupProbe != nil; {
+		switch {
 		case !status.Ready:
 			return &Fault{Reason: fmt.Sprintf("container %q is running, but is not ready", status.Name), Container: status.Name}
-		case !probed && now.Sub(status.State.Running.StartedAt) < startupTrial:
+		case !spec.probed() && min(now.Sub(status.State.Running.StartedAt), now.Sub(reported)) < startupTrial:
 			return &Fault{Reason: fmt.Sprintf("container %q has no readiness probe, and has not yet stayed up for %s", status.Name, startupTrial)}
 		}
 	}
