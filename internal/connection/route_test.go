@@ -144,4 +144,13 @@ func TestASessionKeepsTheKeysThatItAndEarlierRunsTrusted(t *testing.T) {
 	if keys := session.FirstKeys(); len(keys) != 2 || keys[address] != server.HostKey || server.Activity().Logins != 1 {
 		t.Errorf("%v, after %d logins", keys, server.Activity().Logins)
 	}
+
+	planning := &connection.Session{Pool: pool, NoNewKeys: true}
+	if _, err := check.Route.Connect(t.Context(), planning, check.List[0]); err == nil || !strings.Contains(err.Error(), "not been trusted yet") {
+		t.Errorf("with no earlier key, got %v", err)
+	}
+	planning.EarlierKeys = session.FirstKeys()
+	if _, err := check.Route.Connect(t.Context(), planning, check.List[0]); err != nil {
+		t.Errorf("with an earlier key, got %v", err)
+	}
 }

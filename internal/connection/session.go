@@ -17,6 +17,8 @@ type Session struct {
 	Conceal func(secrets ...string)
 	// EarlierKeys are the host keys, by place, that an earlier run trusted on first use.
 	EarlierKeys map[string]string
+	// NoNewKeys keeps any other key from being trusted on first use, in a run whose keys cannot be stored.
+	NoNewKeys bool
 
 	// Resolver reads config_file for this run.
 	Resolver ssh.Resolver
@@ -68,7 +70,9 @@ func (s *Session) Failed(machine transport.Machine) { ssh.Renew(machine) }
 func (s *Session) HoldToEarlierKeys(route ssh.Route) ssh.Route {
 	route = slices.Clone(route)
 	for i := range route {
-		route[i].Trust.FirstKey = s.EarlierKeys[route[:i+1].Place()]
+		trust := &route[i].Trust
+		trust.FirstKey = s.EarlierKeys[route[:i+1].Place()]
+		trust.NoNewKey = s.NoNewKeys && trust.FirstUse && trust.FirstKey == ""
 	}
 	return route
 }

@@ -31,6 +31,8 @@ type Trust struct {
 	FirstUse       bool
 	// FirstKey is the key that an earlier run accepted on first use.
 	FirstKey string
+	// NoNewKey suspends FirstUse, for a run that could not store the key.
+	NoNewKey bool
 
 	// The rest is for hosts of an OpenSSH configuration.
 
@@ -128,7 +130,7 @@ func (v *Verifier) readKnownHosts() error {
 
 // onFirstUse reports whether a key that is not listed may be trusted on first use.
 func (v *Verifier) onFirstUse() bool {
-	return v.trust.FirstUse && v.trust.HostKeys == "" && len(v.keys) == 0 && len(v.authorities) == 0
+	return v.trust.FirstUse && !v.trust.NoNewKey && v.trust.HostKeys == "" && len(v.keys) == 0 && len(v.authorities) == 0
 }
 
 // hostKeyAlgorithms are those offered, with the type of key that each uses.
@@ -209,6 +211,9 @@ func (v *Verifier) verify(shown ssh.PublicKey) error {
 		return v.refuse(described+" is not signed by the @cert-authority that "+v.listedIn+" names for this host",
 			"trust_on_first_use does not apply to such a host. Have its key signed, or put the key in host_keys, "+
 				"or set known_hosts_file = \"none\".")
+	case v.trust.NoNewKey:
+		return v.refuse(described+" has not been trusted yet",
+			"A plan cannot store a key, so it does not log in to this host. The apply will trust the key on first use.")
 	}
 	return v.refuse(described+" is not known",
 		"If it is the right one, put it in host_keys, or add the host to known_hosts_file, or set trust_on_first_use = true.")

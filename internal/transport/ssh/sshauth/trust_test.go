@@ -143,6 +143,9 @@ func TestExportLetsOtherClientsAcceptNoMore(t *testing.T) {
 	if known := export(""); !known.AcceptNew {
 		t.Errorf("with nothing known: %+v", known)
 	}
+	if known := must(Export(Trust{KnownHostsFile: NoKnownHosts, FirstUse: true, NoNewKey: true}, "web:22", first)); known.AcceptNew {
+		t.Errorf("during a plan: %+v", known)
+	}
 	held := first.Hold(key)
 	if known := export(""); known.AcceptNew || !slices.Equal(known.Lines, []string{known.Line(key)}) || first.Hold(newSigner().PublicKey()) != held {
 		t.Errorf("once it is held: %+v", known)
