@@ -213,6 +213,8 @@ func TestAccExampleCloudInit(t *testing.T) {
 
 	apply := p.StartApply()
 	apply.WaitFor("not finished, or not in use")
-	debian.Shell(`mkdir -p /run/cloud-init; echo '{"v1": {"datasource": "DataSourceNoCloud", "errors": []}}' >/run/cloud-init/result.json`)
+	debian.Shell(`mkdir -p /run/cloud-init
+		echo '{"v1": {"stage": null, "modules-final": {"finished": 1}}}' >/run/cloud-init/status.json
+		echo '{"v1": {"datasource": "DataSourceNoCloud", "errors": []}}' >/run/cloud-init/result.json`)
 	apply.Wait().Want(0, "1 added")
 }
