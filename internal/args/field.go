@@ -1,6 +1,9 @@
 package args
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Type is the type of a Field.
 type Type uint8
@@ -30,6 +33,9 @@ type Field struct {
 
 // IsBlock reports whether the field is written as a block.
 func (f *Field) IsBlock() bool { return f.Type == SingleBlock || f.Type == BlockList }
+
+// HoldsText reports whether the field's values may be any text.
+func (f *Field) HoldsText() bool { return f.Type != Bool && f.Type != Number && f.Type != NumberList }
 
 // WithoutSecrets returns the part of a block's value that may be stored. Null
 // arguments and empty lists of blocks are left out, so that a value stored
@@ -76,4 +82,27 @@ func SetSecrets(fields []*Field, block Value) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// WithSecretsOf returns a block with the secret arguments that another has in the same places.
+func WithSecretsOf(fields []*Field, block, other Value) Value {
+	if block.State != Known {
+		return block
+	}
+	merged := maps.Clone(block.Fields)
+	for _, field := range fields {
+		switch value, others := block.Fields[field.Name], other.Fields[field.Name]; {
+		case field.Secret:
+			merged[field.Name] = others
+		case field.Type == SingleBlock:
+			merged[field.Name] = WithSecretsOf(field.Fields, value, others)
+		case field.Type == BlockList:
+			value.Items = slices.Clone(value.Items)
+			for i := range min(len(value.Items), len(others.Items)) {
+				value.Items[i] = WithSecretsOf(field.Fields, value.Items[i], others.Items[i])
+			}
+			merged[field.Name] = value
+		}
+	}
+	return ObjectValue(merged)
 }

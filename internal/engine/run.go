@@ -18,6 +18,8 @@ type Options struct {
 	Pool *ssh.Pool
 	// FirstKeys are host keys that an earlier run trusted on first use.
 	FirstKeys map[string]string
+	// NoNewKeys trusts no others on first use, for a run that could not store them.
+	NoNewKeys bool
 	// ListHolding keeps the assertions that hold too, for report files.
 	ListHolding bool
 	// NoExcerpts leaves out quotes from bodies and output.
@@ -52,7 +54,7 @@ type Run struct {
 // Run runs the check until it is decided, its timeout passes, or ctx ends.
 func (c *Check) Run(ctx context.Context, options Options) Result {
 	r := &Run{Sensitive: c.sensitive, ListHolding: options.ListHolding, check: c, noExcerpts: options.NoExcerpts}
-	r.Session = &connection.Session{Pool: options.Pool, Conceal: r.conceal, EarlierKeys: options.FirstKeys}
+	r.Session = &connection.Session{Pool: options.Pool, Conceal: r.conceal, EarlierKeys: options.FirstKeys, NoNewKeys: options.NoNewKeys}
 	r.secrets.Store(new(redact.New(c.secrets...)))
 	defer r.cleanUp(ctx, time.Now().Add(c.policy.Timeout+c.policy.HoldFor))
 	if end := c.targets.End; end != nil {

@@ -39,7 +39,11 @@ func (r *Run) scrub(raw verdict.Attempt) verdict.Attempt {
 		}
 	}
 	for name, value := range raw.Observed {
-		clean.Observe(name, r.scrubValue(value))
+		// A number or bool must stay one, whatever digits a secret has.
+		if !slices.ContainsFunc(r.check.kind.Observed, func(f *args.Field) bool { return f.Name == name && !f.HoldsText() }) {
+			value = r.scrubValue(value)
+		}
+		clean.Observe(name, value)
 	}
 	for _, output := range raw.Outputs {
 		if output.Partial {
@@ -75,10 +79,7 @@ func (r *Run) scrubFinding(f verdict.Finding) verdict.Finding {
 }
 
 func (r *Run) scrubValue(value args.Value) args.Value {
-	// A number or bool must stay one, whatever digits a secret has.
-	if _, err := strconv.ParseFloat(value.Text, 64); err != nil && value.Text != "true" && value.Text != "false" {
-		value.Text = r.stored(value.Text)
-	}
+	value.Text = r.stored(value.Text)
 	value.Items = slices.Clone(value.Items)
 	for i, item := range value.Items {
 		value.Items[i] = r.scrubValue(item)

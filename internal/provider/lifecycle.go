@@ -95,7 +95,7 @@ func (r checkResource) stillStands(
 	}
 	// This is not done at refresh, which is never given write-only arguments.
 	check.Check = check.ForDrift()
-	result, warnings := r.run(ctx, r.recordOf(id), check, engine.Options{FirstKeys: last.FirstKeys})
+	result, warnings := r.run(ctx, r.recordOf(id), check, engine.Options{FirstKeys: last.FirstKeys, NoNewKeys: true})
 	diags.Append(warnings...)
 	if !result.Passed() {
 		diags.AddWarning(result.Label+" no longer passes, and will run again", result.Detail())
@@ -111,8 +111,13 @@ func missingSecrets(fields []*args.Field, arguments args.Value, last lastRun) []
 // apply runs the check, for a create or an update. It has a state to save whatever the verdict.
 // With an error and no state, Terraform would not taint, and under create_before_destroy would
 // keep the old pass.
-func (r checkResource) apply(ctx context.Context, config, prior tftypes.Value, last lastRun) (tftypes.Value, lastRun, diag.Diagnostics) {
+func (r checkResource) apply(
+	ctx context.Context, config, planned, prior tftypes.Value, last lastRun,
+) (tftypes.Value, lastRun, diag.Diagnostics) {
 	arguments := r.arguments(config)
+	if !prior.IsNull() { // Under ignore_changes, the plan kept arguments that the configuration no longer has.
+		config, arguments = planned, args.WithSecretsOf(r.fields(), r.arguments(planned), arguments)
+	}
 	check := r.read(arguments)
 	next := lastRun{ReportDir: r.provider.reportDir, Secrets: args.SetSecrets(r.fields(), arguments), FirstKeys: map[string]string{}}
 	if check.Inputs != nil && len(check.reading.Problems) == 0 {

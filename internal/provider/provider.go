@@ -94,6 +94,7 @@ func (p *validateProvider) Configure(_ context.Context, req provider.ConfigureRe
 	if p.reportDir, err = p.settings.ReportDir(); err != nil {
 		resp.Diagnostics.AddWarning("No reports will be written", "The ~ in report_dir cannot be expanded: "+err.Error()+".")
 	}
+	p.reports(p.reportDir) // It tells older records from those of this apply by when it is opened.
 	if p.terminal = nil; p.settings.progress && os.Getenv("TF_IN_AUTOMATION") == "" {
 		p.terminal = controllingTerminal()
 	}

@@ -37,7 +37,7 @@ func (o *offer) statelessRecord(check configured, arguments args.Value) report.R
 	// Data sources have no series, since some are read by the plan and others by the apply.
 	if o.form != engine.AsDataSource {
 		dir, _ := os.Getwd()
-		record.Series = digest(fmt.Sprint(o.form, dir, "\n", check.Label()))[:seriesLength]
+		record.Series = digest(fmt.Sprint(o.form, dir, "\n", check.Route(), "\n", check.Label()))[:seriesLength]
 	}
 	id := record.Series + digest(fmt.Sprint(o.form, check.Route(), args.WithoutSecrets(o.fields(), arguments)))
 	record.ID = o.ids.distinct(id[:32], arguments)

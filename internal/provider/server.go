@@ -122,15 +122,15 @@ func (s server) ApplyResourceChange(
 	}
 	config, configErr := req.Config.Unmarshal(check.objectType())
 	prior, priorErr := req.PriorState.Unmarshal(check.objectType())
-	destroying, err := req.PlannedState.IsNull()
+	planned, err := req.PlannedState.Unmarshal(check.objectType())
 	if err = errors.Join(configErr, priorErr, err); err != nil {
 		return nil, err
 	}
 	last := readPrivate(req.PlannedPrivate)
-	if destroying {
+	if planned.IsNull() {
 		return &tfprotov6.ApplyResourceChangeResponse{NewState: req.PlannedState, Diagnostics: forProtocol(check.destroy(prior, last))}, nil
 	}
-	state, next, diags := check.apply(ctx, config, prior, last)
+	state, next, diags := check.apply(ctx, config, planned, prior, last)
 	applied, err := dynamic(state)
 	return &tfprotov6.ApplyResourceChangeResponse{NewState: applied, Private: next.private(), Diagnostics: forProtocol(diags)}, err
 }

@@ -17,6 +17,7 @@ const (
 func (r *run) judge(h *tracked, attempt verdict.Attempt) {
 	passed := attempt.Passed()
 	r.datePass(h, attempt)
+	r.failed = r.failed || !passed
 	if h.renewing && passed {
 		h.renewals++
 	}
@@ -63,11 +64,11 @@ func (r *run) needed() int {
 // nothing has happened since the hosts were listed.
 func (r *run) decide(justListed bool) {
 	switch {
-	case r.holdEnd > 0 && (r.holders < max(1, r.MinPassing) || r.MinPassing == 0 && r.counts[lost] > 0):
+	case r.holdEnd > 0 && r.holdIsBroken():
 		r.end(FailedHold)
 	case r.counts[lost] > 0 && len(r.hosts)-r.counts[lost] < r.needed():
 		r.stopRetries()
-	case r.counts[settled] < r.needed() || r.renewStalePasses():
+	case r.counts[settled] < r.needed() || r.holdEnd > 0 && !r.covered(true) || r.renewStalePasses():
 	case r.job.List != nil && !justListed:
 		r.listSoon()
 	case r.HoldFor > 0 && r.holdEnd == 0:

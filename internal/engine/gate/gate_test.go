@@ -22,7 +22,7 @@ func policy(change func(*Policy)) Policy {
 
 // play makes each host's attempts follow a script, whose last letter repeats:
 // pass, fail, unable to tell, examine nothing, give up, hang, hang and then pass,
-// pass slowly, be denied, pass and want a pause.
+// pass slowly, time out, be denied, pass and want a pause.
 func play(scripts ...string) Job {
 	made := make([]int, len(scripts))
 	return jobOf(len(scripts), func(ctx context.Context, host int) verdict.Attempt {
@@ -40,6 +40,9 @@ func play(scripts ...string) Job {
 			return verdict.Aborted("route", errors.New("hung"))
 		case 's':
 			time.Sleep(4 * time.Second)
+		case 't':
+			time.Sleep(10 * time.Second)
+			return judged(false)
 		case 'd':
 			return verdict.Attempt{Findings: judged(false).Findings, Denied: true}
 		case 'w':
@@ -100,6 +103,8 @@ func TestEndings(t *testing.T) {
 		{"a hold's last attempt must pass", holding(2*time.Second, 9, 0), []string{"ppfp"}, FailedHold, 2 * time.Second, []int{3}},
 		{"a hold that hangs", holding(2*time.Second, 9, 0), []string{"ph"}, TimedOut, 62 * time.Second, []int{2}},
 		{"a late host joins a hold", holding(4500*time.Millisecond, 0, 1), []string{"pppfp", "fp"}, Passed, 4500 * time.Millisecond, []int{4, 7}},
+		{"not in place of one that had hung since before", holding(9*time.Second, 0, 1), []string{"pt", "fffffffffffp"}, FailedHold, 11 * time.Second, []int{2, 19}},
+		{"a wait in the queue behind failures counts", func(p *Policy) { p.MinPassing, p.Parallelism, p.MaxAttempts = 2, 1, 1 }, []string{"pf", "t", "p"}, GaveUp, 10 * time.Second, []int{2, 1, 1}},
 		{"one that dropped out does not", holding(time.Minute, 0, 1), []string{"pfp", "fpppf"}, FailedHold, 3200 * time.Millisecond, []int{2, 5}},
 		{"one host short", func(p *Policy) { p.MinPassing = 2 }, []string{"p", "h"}, TimedOut, time.Minute, []int{1, 1}},
 		{"a lost cause still tries each host once", func(p *Policy) { p.MinPassing, p.Parallelism = 3, 1 }, []string{"g", "f", "p"}, GaveUp, 0, []int{1, 1, 1}},

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -146,6 +147,30 @@ func TestHostsThatAreAlwaysSlowToAnswerPass(t *testing.T) {
 			if result.Ending != Passed {
 				t.Errorf("with waits of %v: %v after %v", waits, result.Ending, result.Elapsed)
 			}
+		})
+	}
+}
+
+func TestAHealthyFleetWithUnevenSpeedsPasses(t *testing.T) {
+	for name, draw := range map[string]func(*rand.Rand) (waited, work float64){
+		"some answers are slow": func(r *rand.Rand) (float64, float64) { return 0, 0.05 + 1.5*float64(r.IntN(10)/9) },
+		"some packets are lost": func(r *rand.Rand) (float64, float64) { return float64(r.IntN(10) / 9), 0.05 },
+		"all vary":              func(r *rand.Rand) (float64, float64) { return 0, 2 * math.Exp(r.NormFloat64()/2) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			randoms := make([]*rand.Rand, 100)
+			for i := range randoms {
+				randoms[i] = rand.New(rand.NewPCG(uint64(i), 14))
+			}
+			result := Run(t.Context(), policy(func(p *Policy) { p.MinPassing, p.Timeout = 0, 2*time.Minute }), jobOf(100, func(_ context.Context, host int) verdict.Attempt {
+				waited, work := draw(randoms[host])
+				time.Sleep(time.Duration((waited + work) * float64(time.Second)))
+				return verdict.Attempt{Findings: judged(true).Findings, Waited: time.Duration(waited * float64(time.Second))}
+			}))
+			if t.Log(name, result.Elapsed); result.Ending != Passed {
+				t.Errorf("%s: %v", name, result.Ending)
+			}
+			time.Sleep(time.Minute)
 		})
 	}
 }

@@ -45,6 +45,9 @@ func (r *run) listSoon() {
 
 func (r *run) listed(targets []Target, attempt verdict.Attempt) {
 	l, pause := &r.listing, max(r.Interval, minListPause)
+	if !attempt.Passed() {
+		l.pass.after = l.ended
+	}
 	switch {
 	case l.holder && r.dropsOut(&l.tracked, attempt):
 		r.end(FailedHold)
@@ -71,6 +74,7 @@ func (r *run) follow(targets []Target) {
 		// One that dropped out of the hold is not forgiven by its going.
 		if !unseen[h.Name] && (h.state != lost || r.holdEnd == 0) {
 			r.setState(h, gone)
+			r.listing.pass.after = r.now()
 		}
 		delete(unseen, h.Name)
 		return h.state == gone
@@ -79,6 +83,7 @@ func (r *run) follow(targets []Target) {
 		if unseen[target.Name] {
 			delete(unseen, target.Name)
 			r.add(target)
+			r.listing.pass.after = r.now()
 		}
 	}
 	// With attempts limited, too few hosts are not waited for without end.

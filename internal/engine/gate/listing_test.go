@@ -2,6 +2,8 @@ package gate
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -57,6 +59,24 @@ func TestListedHostsAreFollowed(t *testing.T) {
 					t.Errorf("want %v with %q, got %v with %q", c.ending, c.hosts, result.Ending, hosts)
 				}
 			})
+		})
+	}
+}
+
+func TestAPassGoesStaleWhileTheListChanges(t *testing.T) {
+	for before, minPassing := range map[string]int{"Ab": 0, "A": 2, "!": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			after := map[int]string{0: "A", 2: "AB"}[minPassing]
+			job := listed(slices.Concat([]string{strings.Replace(before, "!", "A", 1)}, slices.Repeat([]string{before}, 30), []string{after})...)
+			list, started := job.List, time.Now()
+			job.List = func(ctx context.Context) ([]Target, verdict.Attempt) {
+				targets, attempt := list(ctx)
+				targets[0].Attempt = func(context.Context) verdict.Attempt { return judged(time.Since(started) < time.Second) }
+				return targets, attempt
+			}
+			if result := Run(t.Context(), policy(holding(0, 0, minPassing)), job); result.Ending != TimedOut {
+				t.Errorf("after %q: %v at %v", before, result.Ending, result.Elapsed)
+			}
 		})
 	}
 }

@@ -33,15 +33,19 @@ type run struct {
 	stopRetries context.CancelFunc
 	ending      Ending
 
-	hosts     []*tracked
-	queue     []*tracked // Due, and waiting for a place.
-	running   int
-	counts    [stateCount]int
-	listing   listing
-	usualWork time.Duration // The median of the passes that were last looked over.
+	hosts         []*tracked
+	queue         []*tracked // Due, and waiting for a place.
+	running       int
+	counts        [stateCount]int
+	listing       listing
+	usualWork     time.Duration // The median of the passes that were last looked over.
+	stalled       bool          // One of those made again since then has stalled.
+	spoiledRounds int
+	failed        bool // Some attempt has not passed.
 
 	holdBegan, holdEnd time.Duration // holdEnd is zero before the hold.
-	holders            int           // Hosts that count towards the hold.
+	stints             []*stint
+	stintEnded         bool // Since the hold was last looked over.
 }
 
 // state is where a host stands.
@@ -66,12 +70,14 @@ type tracked struct {
 	began, ended time.Duration // Of the attempt under way, or the last one.
 	denials      int           // Refusals of credentials so far.
 
+	wanted   time.Duration // When its first attempt began, or zero if that was held up by failing hosts.
 	pass     pass
 	renewing bool // Its pass went stale, and is being made again.
 	renewals int  // Attempts made for that reason.
 
 	holder       bool
 	holdFailures int
+	stint        *stint
 }
 
 func newRun(ctx context.Context, policy Policy, job Job) *run {
@@ -162,8 +168,11 @@ func (r *run) setState(h *tracked, to state) {
 	r.counts[to]++
 	h.state = to
 	if h.holder && (to == lost || to == gone) {
-		h.holder = false
-		r.holders--
+		h.holder, h.stint.until = false, r.now()
+		if to == lost { // It may have been down for as long as its attempt took.
+			h.stint.until = h.began
+		}
+		r.stintEnded = true
 	}
 }
 
@@ -182,7 +191,9 @@ func (r *run) startDue() {
 			continue
 		}
 		r.running++
-		h.underWay, h.began = true, r.now()
+		if h.underWay, h.began = true, r.now(); h.Attempts == 0 && !r.failed {
+			h.wanted = h.began
+		}
 		due := r.started.Add(r.holdEnd + r.Timeout)
 		go func() {
 			attempt := h.attempt(withDeadline{ctx, due})

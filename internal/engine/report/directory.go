@@ -44,7 +44,8 @@ const resourceIDLength = len("01234567-89ab-cdef-0123-456789abcdef")
 // Directory is one process's view of a directory of reports, which others may share.
 // A reader sees each file whole, old or new. It is safe for concurrent use.
 type Directory struct {
-	path string
+	path   string
+	opened time.Time
 
 	mu      sync.Mutex
 	scanned bool
@@ -58,7 +59,10 @@ type Directory struct {
 
 // NewDirectory touches nothing yet.
 func NewDirectory(path string) *Directory {
-	return &Directory{path: path, outdated: map[string]bool{}, destroyed: map[string][]string{}, ran: map[string]bool{}}
+	return &Directory{
+		path: path, opened: time.Now(),
+		outdated: map[string]bool{}, destroyed: map[string][]string{}, ran: map[string]bool{},
+	}
 }
 
 // Update writes the JSON file of a run that is still waiting.
@@ -84,7 +88,8 @@ func (d *Directory) Write(record Record, run Run) error {
 	defer d.mu.Unlock()
 	var replaced []string
 	for name := range d.outdated {
-		if strings.HasPrefix(name, record.Kind+"-"+record.Series) {
+		// Another process's resource may have been waiting when the directory was scanned.
+		if strings.HasPrefix(name, record.Kind+"-"+record.Series) && !d.isInState(name) {
 			replaced = append(replaced, name)
 			delete(d.outdated, name)
 		}
@@ -140,11 +145,7 @@ func (d *Directory) scan() {
 	entries, _ := os.ReadDir(d.path) // If that fails, so does the write.
 	for _, entry := range entries {
 		match := recordName().FindStringSubmatch(entry.Name())
-		if match == nil {
-			continue
-		}
-		_, id, _ := strings.Cut(match[1], "-")
-		if len(id) == resourceIDLength && strings.Count(id, "-") == 4 && d.has(match[1]+metricsExtension) {
+		if match == nil || d.isInState(match[1]) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
@@ -156,7 +157,7 @@ func (d *Directory) scan() {
 		// A day's records all stay, since one configuration may have more checks than the limit.
 		if age := time.Since(record.written); age > maxRecordAge || i >= maxRecords && age > 24*time.Hour {
 			_ = d.removeRecords(record.name) // They may be another account's.
-		} else {
+		} else if record.written.Before(d.opened) { // A later one may be of the same apply, under another provider alias.
 			d.outdated[record.name] = true
 		}
 	}
@@ -167,6 +168,11 @@ func (d *Directory) removeRecords(names ...string) (failures error) {
 		failures = errors.Join(failures, d.remove(name+junitExtension), d.remove(name+metricsExtension), d.remove(name+jsonExtension))
 	}
 	return failures
+}
+
+func (d *Directory) isInState(name string) bool {
+	_, id, _ := strings.Cut(name, "-")
+	return len(id) == resourceIDLength && strings.Count(id, "-") == 4 && d.has(name+metricsExtension)
 }
 
 func (d *Directory) has(file string) bool {

@@ -254,3 +254,36 @@ resource "validate_http" "api" {
 		t.Error("a request was sent without its secret")
 	}
 }
+
+func TestAccDriftTrustsNoHostThatTheCheckHasNotSeen(t *testing.T) {
+	t.Parallel()
+	seen, unseen := lab.NewMachine(t).StartSSHD(), lab.NewMachine(t).StartSSHD()
+	unseen.Authorize(seen.Key.Public)
+	unseen.Stop()
+	config := func(release string) string {
+		return fmt.Sprintf(`
+resource "validate_command" "either" {
+  hosts       = [%q, %q]
+  command     = "true"
+  min_passing = 1
+  recheck     = "on_drift"
+  triggers    = { release = %q }
+  ssh {
+    private_key_file   = %q
+    trust_on_first_use = true
+  }
+  lifecycle { ignore_changes = [triggers] }
+}`, seen.Host, unseen.Host, release, seen.Key.File)
+	}
+	p := tfcli.New(t, config("v1"))
+	p.Apply()
+	seen.Stop()
+	unseen.Start()
+	p.Configure(config("v2"))
+	p.PlanHasChanges("no longer passes")
+	if unseen.Logins() != 0 {
+		t.Error("a plan trusted a key that it could not store")
+	}
+	p.Apply("1 changed") // An apply can.
+	p.PlanIsEmpty()
+}
