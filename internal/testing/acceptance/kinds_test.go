@@ -19,6 +19,7 @@ import (
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/provider"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/checktest"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/kubeserver"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/tfcli"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/transport/ssh"
@@ -26,6 +27,8 @@ import (
 
 // kindCase is a check against a real server. It passes with one ending, and fails with the other for a reason.
 type kindCase struct{ config, passes, fails, reason string }
+
+const missingObject = "object {\nkind = \"ConfigMap\"\nnamespace = \"default\"\nname = \"missing\"\n}"
 
 var kindCases = map[string]func(*testing.T) kindCase{
 	"http": func(t *testing.T) kindCase {
@@ -71,6 +74,10 @@ var kindCases = map[string]func(*testing.T) kindCase{
 		machine := lab.NewMachine(t)
 		machine.StartGRPCHealth(50051)
 		return kindCase{checktest.Setting("host", machine.HostPort(50051)) + "\nplaintext = true", "", `service = "other"`, "an unknown service"}
+	},
+	"kubernetes": func(t *testing.T) kindCase {
+		t.Helper()
+		return kindCase{kubeserver.Start(t).ClusterBlock(), "", missingObject, "missing"}
 	},
 	"database": func(t *testing.T) kindCase {
 		t.Helper()

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,17 @@ func (s *secretSite) cases() map[string]secretCase {
 	}
 	const exits0, exits1 = `environment = { STATUS = "0" }`, `environment = { STATUS = "1" }`
 	request := func(path string) string {
-		return fmt.Sprintf("url = \"https://%s/%s\"\nsecret_headers = { X-Token = SECRET(header) }\nbasic_auth {\nusername = \"app\"\npassword = SECRET(basic)\n}\n%s", s.service, path, s.tls)
+		one := fmt.Sprintf(`
+			url                 = "https://%s/%s"
+			method              = "POST"
+			secret_headers      = { X-Token = SECRET(header) }
+			secret_request_body = SECRET(body)
+			basic_auth {
+				username = "app"
+				password = SECRET(basic)
+			}
+			%s`, s.service, path, s.tls)
+		return one + "\nstep {" + one + "\n}\n"
 	}
 	dialled := fmt.Sprintf("host = %q\n", s.bastionIP)
 	hostBlocks := func(ending string) string {
@@ -46,6 +57,9 @@ func (s *secretSite) cases() map[string]secretCase {
 	}
 }
 
+// testedElsewhere are the blocks that exclude an SSH login or a host. Their secrets are followed in kubernetes_test.go and windows_test.go.
+var testedElsewhere = []string{"cluster", "winrm"}
+
 // unsetSecrets returns the secret arguments that a block leaves unset.
 func unsetSecrets(fields []*args.Field, block args.Value) (names []string) {
 	for _, field := range fields {
@@ -56,7 +70,9 @@ func unsetSecrets(fields []*args.Field, block args.Value) (names []string) {
 		if len(value.Items) > 0 {
 			value = value.Items[0]
 		}
-		names = append(names, unsetSecrets(field.Fields, value)...)
+		if !slices.Contains(testedElsewhere, field.Name) {
+			names = append(names, unsetSecrets(field.Fields, value)...)
+		}
 	}
 	return names
 }
@@ -73,7 +89,8 @@ func TestAccNoSecretLeaks(t *testing.T) {
 	add := func(form, kind, name, inside string) {
 		config += fmt.Sprintf("%s \"validate_%s\" %q {\nlabel = \"%[1]s %[2]s %[3]s\"\nmax_attempts = 1\nstore_output = true\n%[4]s\n}\n", form, kind, name, inside)
 	}
-	for _, kind := range checks.Kinds {
+	kinds := slices.DeleteFunc(slices.Clone(checks.Kinds), func(kind engine.Kind) bool { return kind.Name == "kubernetes" })
+	for _, kind := range kinds {
 		c := cases[kind.Name]
 		inside := s.bastion + c.config + "\n"
 		fields := checktest.Fields(kind, engine.AsResource)
@@ -84,6 +101,7 @@ func TestAccNoSecretLeaks(t *testing.T) {
 		add("resource", kind.Name, "passes", inside+c.passes)
 		add("resource", kind.Name, "fails", inside+c.fails)
 		add("data", kind.Name, "fails", inside+c.fails)
+		config += fmt.Sprintf("ephemeral %q \"fails\" {\nwhen = terraform.applying\nmax_attempts = 1\n%s\n}\n", kind.TypeName(), inside+c.fails)
 	}
 	s.echoes["provider"] = s.referredBy(s.bastion + s.ssh)
 	add("resource", "http", "by_provider", fmt.Sprintf("url = \"http://%s/provider\"", s.service))
@@ -99,7 +117,6 @@ func TestAccNoSecretLeaks(t *testing.T) {
 	p.Configure(secretReference.ReplaceAllString(config, `file("`+vault+`/$1")`))
 	p.WriteFile("suite/spec", "a file of the suite")
 	p.Setenv("TF_LOG", "trace")
-	p.Setenv("TF_LOG_SDK", "trace")
 	p.Setenv("TF_LOG_PATH", filepath.Join(p.Dir, "trace.log"))
 
 	places := map[string]string{
@@ -108,7 +125,7 @@ func TestAccNoSecretLeaks(t *testing.T) {
 		"the apply's output": p.Run("apply", "saved").Want(1).Output,
 	}
 	state := p.State()
-	for _, kind := range checks.Kinds {
+	for _, kind := range kinds {
 		name := kind.TypeName()
 		failure := state.Attribute("data."+name+".fails", "report")
 		if state.Tainted(name+".passes") || !state.Tainted(name+".fails") || !strings.Contains(failure, "[secret]") {

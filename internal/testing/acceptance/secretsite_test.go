@@ -104,7 +104,7 @@ func newSecretSite(t *testing.T) *secretSite {
 	// With rootpw, sudo's password is not the login's.
 	s.debian.WriteFile("/etc/sudoers.d/rootpw", "Defaults rootpw\n"+lab.PlainUser+" ALL=(ALL) ALL\n", 0o440)
 	s.debian.Shell(fmt.Sprintf("printf '%s:%s\\nroot:%s\\n' | chpasswd; touch /planted", lab.PlainUser, s.planted["ssh_password"], s.word("sudo")))
-	for _, name := range []string{"header", "basic", "variable", "database"} {
+	for _, name := range []string{"header", "body", "basic", "variable", "database"} {
 		s.word(name)
 	}
 	s.startServices(t, bastion)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/checks"
+	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/kubeserver"
 	"github.com/terraformprovidervalidate/terraform-provider-validate/internal/testing/lab"
 )
 
@@ -46,6 +47,10 @@ func BenchmarkKinds(b *testing.B) {
 	})
 	for _, kind := range checks.Kinds {
 		b.Run(kind.Name, func(b *testing.B) {
+			if kind.Name == "kubernetes" {
+				measure(b, "", kind.Name, kubeserver.Start(b).ClusterBlock()) // For a real cluster, see BenchmarkKubernetes.
+				return
+			}
 			s, machine := newPlainSite(b, 1, "ok")
 			authority := lab.NewAuthority(b, "Bench")
 			certificate := authority.Issue(s.hosts[0])
