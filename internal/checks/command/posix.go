@@ -38,13 +38,15 @@ const bashOnlyWords = `(\[\[|source|declare|shopt): not found|[Ii]llegal option 
 var (
 	// bashOnly matches what dash and BusyBox say of bash's own syntax.
 	bashOnly = regexp.MustCompile(bashOnlyWords + `|[Ss]yntax error: (("\("|redirection) unexpected|unexpected ("\("|redirection))`)
+	// plainShell matches a shell with nothing but options. Any other interpreter might not heed -n, and run the script again.
+	plainShell = regexp.MustCompile(`^((\S*/)?(env|busybox) )?(\S*/)?(ba|da|a|z|k|mk)?sh( [-+][a-z]*o [a-z]+| [-+][-a-z]+)* -[a-z]*c$`)
 	// lacksFeature matches the last words of the script's own shell, and not those of one that it started.
 	lacksFeature = regexp.MustCompile(`(^|\n)/bin/sh: (\d+: |syntax error: )?(set: )?(` + bashOnlyWords + `)\n$`)
 )
 
 // cannotBeRun reports whether the shell gave up on the script itself, which no retry can mend.
 func (p posix) cannotBeRun(ctx context.Context, machine transport.Executor, argv []string, stderr string) bool {
-	if _, isShell := shellOptions(argv[:len(argv)-1]); !isShell {
+	if !plainShell.MatchString(strings.Join(argv[:len(argv)-1], " ")) {
 		return false
 	}
 	if p.script != nil && lacksFeature.MatchString(stderr) {

@@ -95,6 +95,7 @@ func TestASyntaxErrorIsNotRetried(t *testing.T) {
 	checktest.Rejects(t, "command", locally(strings.Repeat("a | b\n", 2000)), "is too long")
 	checktest.Run(t, "command", locally("true\nif true; then", `interpreter = ["sh", "-ec"]`, "exit_codes = [2]")).
 		CannotTell("the shell does not understand it", "1 attempt")
+	checktest.Run(t, "command", locally("fi", `interpreter = ["/usr/bin/env", "sh", "-eo", "nounset", "-c"]`)).CannotTell("1 attempt")
 	checktest.Run(t, "command", locally("sh -c 'if'", "max_attempts = 2", `interval = "1ms"`)).Fails("2 attempts")
 	if target, _ := os.Readlink("/bin/sh"); target != "dash" {
 		t.Skip("/bin/sh is not dash")
