@@ -36,7 +36,8 @@ var unknown = Value{State: Unknown}
 
 func TestOneFunctionDeclaresAndReads(t *testing.T) {
 	fields := Describe(readServer)
-	if len(fields) != 7 || !fields[0].Required || !fields[1].Secret || fields[3].Default != `"1s"` || fields[6].Type != BlockList || fields[6].Fields[0].Name != "name" {
+	if len(fields) != 7 || !fields[0].Required || !fields[1].Secret || fields[3].Default != `"1s"` || fields[6].Type != BlockList ||
+		fields[6].Fields[0].Name != "name" {
 		t.Errorf("%+v", fields)
 	}
 	got, reading := Read(ObjectValue(object{

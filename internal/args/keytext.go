@@ -34,7 +34,8 @@ func HoldsNoKey(remedy string) func(string) error {
 // quoted in messages. remedy is a sentence with no full stop.
 func IsPath(remedy string) func(string) error {
 	return func(path string) error {
-		if strings.Contains(path, "\n") || strings.Contains(path, "PRIVATE KEY") || strings.HasPrefix(path, base64PEM) || strings.Contains(path, " AAAA") {
+		if strings.Contains(path, "\n") || strings.Contains(path, "PRIVATE KEY") || strings.HasPrefix(path, base64PEM) ||
+			strings.Contains(path, " AAAA") {
 			return errors.New("must be a path. " + remedy)
 		}
 		return nil

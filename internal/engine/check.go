@@ -43,7 +43,8 @@ type Check struct {
 // and has no problems.
 func ReadCheck(b *args.Block, kind Kind, form Form, defaults Defaults) *Check {
 	sensitive := b.Bool("sensitive", "Hides all wanted and seen values in messages, logs and reports. "+
-		"Set it when an argument comes from a sensitive variable, because Terraform does not tell providers which values are sensitive.").Default(false).Value
+		"Set it when an argument comes from a sensitive variable, because Terraform does not tell providers which values are "+
+		"sensitive.").Default(false).Value
 	if sensitive {
 		b.MarkSensitive()
 	}

@@ -22,9 +22,12 @@ func runKind(t *testing.T, config string, probe func(*engine.Run) verdict.Attemp
 	t.Helper()
 	kind := engine.Kind{Name: "made", Observed: []*args.Field{engine.Output("body", "")}, Read: func(c engine.Config) engine.Spec {
 		c.Password("password", "")
-		spec := engine.Spec{Targets: c.Dialled([]connection.Target{{Name: "one"}}, true, 1), NewProbe: func(run *engine.Run, _ connection.Target) engine.Probe {
-			return func(context.Context, engine.Site) verdict.Attempt { return probe(run) }
-		}}
+		spec := engine.Spec{
+			Targets: c.Dialled([]connection.Target{{Name: "one"}}, true, 1),
+			NewProbe: func(run *engine.Run, _ connection.Target) engine.Probe {
+				return func(context.Context, engine.Site) verdict.Attempt { return probe(run) }
+			},
+		}
 		if change != nil {
 			change(&spec)
 		}

@@ -27,13 +27,17 @@ func (inventoryDataSource) Metadata(_ context.Context, _ datasource.MetadataRequ
 func (inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	body := newBody(args.Describe(inventoryReader(engine.Defaults{})), secretsSensitive).addResults([]*args.Field{
 		{Name: "ssh_config", Type: args.String, Doc: "An OpenSSH configuration in which each target's `name` is a host."},
-		{Name: "ansible_inventory", Type: args.String, Doc: "An Ansible inventory. Save it under a name that ends in `.yml`. It does not need `ssh_config`."},
+		{
+			Name: "ansible_inventory", Type: args.String,
+			Doc: "An Ansible inventory. Save it under a name that ends in `.yml`. It does not need `ssh_config`.",
+		},
 		{Name: "known_hosts", Type: args.String, Doc: "The keys of `host_keys` as a known hosts file, for `known_hosts_path`."},
 	})
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Describes machines and the way to them, so that `ssh`, Ansible and serverspec can reach them outside Terraform. It contacts nobody, and its results hold no secret.",
-		Attributes:          attributesAs[schema.Attribute](body),
-		Blocks:              blocksAs[schema.Block](body),
+		MarkdownDescription: "Describes machines and the way to them, so that `ssh`, Ansible and serverspec can reach them outside " +
+			"Terraform. It contacts nobody, and its results hold no secret.",
+		Attributes: attributesAs[schema.Attribute](body),
+		Blocks:     blocksAs[schema.Block](body),
 	}
 }
 
@@ -60,6 +64,7 @@ func (d inventoryDataSource) Read(_ context.Context, req datasource.ReadRequest,
 		return
 	}
 	resp.State.Raw = withValues(resp.State.Raw, map[string]args.Value{
-		"ssh_config": args.StringValue(texts.SSHConfig), "ansible_inventory": args.StringValue(texts.Ansible), "known_hosts": args.StringValue(texts.KnownHosts),
+		"ssh_config": args.StringValue(texts.SSHConfig), "ansible_inventory": args.StringValue(texts.Ansible),
+		"known_hosts": args.StringValue(texts.KnownHosts),
 	})
 }

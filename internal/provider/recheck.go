@@ -17,7 +17,8 @@ func readRecheck(b *args.Block, doc string) args.Arg[string] {
 		recheckOnChange, recheckOnDrift, recheckAlways)
 }
 
-const mustSayWhen = `This check does not say when it runs again, so a pass from an earlier apply could let a broken replacement through. Add one of these:
+const mustSayWhen = "This check does not say when it runs again, so a pass from an earlier apply could let a broken replacement " +
+	`through. Add one of these:
 
     triggers = { id = aws_instance.web.id }  # When what it checks changes.
     recheck  = "on_drift"                    # Or "always", or "on_change".

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -65,12 +66,12 @@ func (r checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 
 func (r checkResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	state, next, diags := r.apply(ctx, req.Config.Raw, req.Plan.Raw, tftypes.NewValue(r.objectType(), nil), lastRun{})
-	resp.State.Raw, resp.Diagnostics = state, append(diags, resp.Private.SetKey(ctx, privateKey, next.encode())...)
+	resp.State.Raw, resp.Diagnostics = state, slices.Concat(diags, resp.Private.SetKey(ctx, privateKey, next.encode()))
 }
 
 func (r checkResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	state, next, diags := r.apply(ctx, req.Config.Raw, req.Plan.Raw, req.State.Raw, lastRunIn(ctx, req.Private))
-	resp.State.Raw, resp.Diagnostics = state, append(diags, resp.Private.SetKey(ctx, privateKey, next.encode())...)
+	resp.State.Raw, resp.Diagnostics = state, slices.Concat(diags, resp.Private.SetKey(ctx, privateKey, next.encode()))
 }
 
 func (r checkResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

@@ -65,8 +65,8 @@ func (c *client) note(call string, diagnostics []*tfprotov6.Diagnostic) {
 func (c *client) noteValue(call string, o *offer, value *tfprotov6.DynamicValue) {
 	fields := decode(answer(value.Unmarshal(o.objectType()))).Fields
 	text := fmt.Sprintf("%s: id %v, passed %v, %d attributes", call, fields["id"].State, fields["passed"], len(fields))
-	for _, host := range fields["output"].Items {
-		text += ", body " + host.Fields["body"].Text
+	if hosts := fields["output"].Items; len(hosts) > 0 {
+		text += ", body " + hosts[0].Fields["body"].Text
 	}
 	c.log = append(c.log, text)
 }
@@ -196,7 +196,8 @@ func TestDataSourcesAndEphemeralResources(t *testing.T) {
 		for _, code := range []int32{http.StatusOK, http.StatusNotFound} {
 			status.Store(code)
 			value := c.config(d.offer, config)
-			c.note("validate", answer(c.server.ValidateDataResourceConfig(ctx, &tfprotov6.ValidateDataResourceConfigRequest{TypeName: httpType, Config: value})).Diagnostics)
+			c.note("validate", answer(c.server.ValidateDataResourceConfig(ctx,
+				&tfprotov6.ValidateDataResourceConfigRequest{TypeName: httpType, Config: value})).Diagnostics)
 			read := answer(c.server.ReadDataSource(ctx, &tfprotov6.ReadDataSourceRequest{TypeName: httpType, Config: value}))
 			c.note("read", read.Diagnostics)
 			c.noteValue("read", d.offer, read.State)
@@ -259,7 +260,8 @@ func TestAnActionSaysHowItEnded(t *testing.T) {
 	config, status := serve(t)
 	bothWays(t, "", func(c *client) {
 		ctx, value := t.Context(), c.config(newOffer(c.provider, c.provider.resources[httpType].kind, engine.AsAction), config)
-		c.note("validate", answer(c.server.ValidateActionConfig(ctx, &tfprotov6.ValidateActionConfigRequest{ActionType: httpType, Config: value})).Diagnostics)
+		c.note("validate", answer(c.server.ValidateActionConfig(ctx,
+			&tfprotov6.ValidateActionConfigRequest{ActionType: httpType, Config: value})).Diagnostics)
 		c.note("plan", answer(c.server.PlanAction(ctx, &tfprotov6.PlanActionRequest{ActionType: httpType, Config: value})).Diagnostics)
 		for _, code := range []int32{http.StatusOK, http.StatusNotFound} {
 			status.Store(code)

@@ -13,7 +13,10 @@ import (
 )
 
 func policy(change func(*Policy)) Policy {
-	p := Policy{Timeout: time.Minute, Interval: 200 * time.Millisecond, PassInterval: time.Second, ConsecutivePasses: 1, MinPassing: 1, Parallelism: 100}
+	p := Policy{
+		Timeout: time.Minute, Interval: 200 * time.Millisecond, PassInterval: time.Second, ConsecutivePasses: 1, MinPassing: 1,
+		Parallelism: 100,
+	}
 	if change != nil {
 		change(&p)
 	}
@@ -84,7 +87,13 @@ func TestEndings(t *testing.T) {
 		{"a flap restarts the streak", func(p *Policy) { p.ConsecutivePasses = 3 }, []string{"ppfppuppp"}, Passed, 6400 * time.Millisecond, []int{9}},
 		{"examining nothing is no pass", func(p *Policy) { p.MaxAttempts = 2 }, []string{"n"}, GaveUp, 200 * time.Millisecond, []int{2}},
 		{"no hosts is no pass", func(p *Policy) { p.MinPassing = 0 }, nil, GaveUp, 0, nil},
-		{"too few attempts left for a streak", func(p *Policy) { p.ConsecutivePasses, p.MaxAttempts = 3, 4 }, []string{"pfp"}, GaveUp, time.Second, []int{2}},
+		{
+			"too few attempts left for a streak", func(p *Policy) { p.ConsecutivePasses, p.MaxAttempts = 3, 4 },
+			[]string{"pfp"},
+			GaveUp,
+			time.Second,
+			[]int{2},
+		},
 		{"a final failure is not retried", nil, []string{"gp"}, GaveUp, 0, []int{1}},
 		{"a pass after the deadline does not count", nil, []string{"l"}, TimedOut, time.Minute, []int{0}},
 		{"enough hosts end the check", func(p *Policy) { p.MinPassing = 2 }, []string{"fp", "h", "fffp"}, Passed, 600 * time.Millisecond, []int{3, 0, 4}},
@@ -93,7 +102,12 @@ func TestEndings(t *testing.T) {
 		{"a stale pass is made again", all, []string{"p", "fffp"}, Passed, 600 * time.Millisecond, []int{2, 4}},
 		{"a host that then fails waits again", all, []string{"pffp", "fffp"}, Passed, time.Second, []int{4, 5}},
 		{"a slow pass may have waited for its host", all, []string{"pg", "s"}, GaveUp, 4 * time.Second, []int{2, 1}},
-		{"a pass is made again past max_attempts", func(p *Policy) { all(p); p.MaxAttempts = 1 }, []string{"p", "s"}, Passed, 4 * time.Second, []int{2, 1}},
+		{
+			"a pass is made again past max_attempts", func(p *Policy) { all(p); p.MaxAttempts = 1 },
+			[]string{"p", "s"},
+			Passed, 4 * time.Second,
+			[]int{2, 1},
+		},
 		{"and at the probe's own pace", all, []string{"wp", "fffp"}, Passed, 7 * time.Second, []int{2, 5}},
 		{"refused credentials are tried ever more rarely", nil, []string{"ddddddp"}, Passed, 45 * time.Second, []int{7}},
 		{"a hold", holding(90*time.Second, 0, 0), []string{"fp"}, Passed, 90200 * time.Millisecond, []int{92}},
@@ -103,11 +117,27 @@ func TestEndings(t *testing.T) {
 		{"a hold's last attempt must pass", holding(2*time.Second, 9, 0), []string{"ppfp"}, FailedHold, 2 * time.Second, []int{3}},
 		{"a hold that hangs", holding(2*time.Second, 9, 0), []string{"ph"}, TimedOut, 62 * time.Second, []int{2}},
 		{"a late host joins a hold", holding(4500*time.Millisecond, 0, 1), []string{"pppfp", "fp"}, Passed, 4500 * time.Millisecond, []int{4, 7}},
-		{"not in place of one that had hung since before", holding(9*time.Second, 0, 1), []string{"pt", "fffffffffffp"}, FailedHold, 11 * time.Second, []int{2, 19}},
-		{"a wait in the queue behind failures counts", func(p *Policy) { p.MinPassing, p.Parallelism, p.MaxAttempts = 2, 1, 1 }, []string{"pf", "t", "p"}, GaveUp, 10 * time.Second, []int{2, 1, 1}},
+		{
+			"not in place of one that had hung since before", holding(9*time.Second, 0, 1),
+			[]string{"pt", "fffffffffffp"},
+			FailedHold,
+			11 * time.Second,
+			[]int{2, 19},
+		},
+		{
+			"a wait in the queue behind failures counts", func(p *Policy) { p.MinPassing, p.Parallelism, p.MaxAttempts = 2, 1, 1 },
+			[]string{"pf", "t", "p"},
+			GaveUp, 10 * time.Second,
+			[]int{2, 1, 1},
+		},
 		{"one that dropped out does not", holding(time.Minute, 0, 1), []string{"pfp", "fpppf"}, FailedHold, 3200 * time.Millisecond, []int{2, 5}},
 		{"one host short", func(p *Policy) { p.MinPassing = 2 }, []string{"p", "h"}, TimedOut, time.Minute, []int{1, 1}},
-		{"a lost cause still tries each host once", func(p *Policy) { p.MinPassing, p.Parallelism = 3, 1 }, []string{"g", "f", "p"}, GaveUp, 0, []int{1, 1, 1}},
+		{
+			"a lost cause still tries each host once", func(p *Policy) { p.MinPassing, p.Parallelism = 3, 1 },
+			[]string{"g", "f", "p"},
+			GaveUp, 0,
+			[]int{1, 1, 1},
+		},
 		{"a waiting host holds no place", func(p *Policy) { p.Parallelism = 1 }, []string{"f", "f", "p"}, Passed, 0, []int{1, 1, 1}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -174,11 +204,12 @@ func TestRetryAfterIsHonouredWithinBounds(t *testing.T) {
 	for asked, want := range map[time.Duration]time.Duration{3 * time.Second: 3 * time.Second, time.Hour: 10 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			job := play("fp")
-			result := Run(t.Context(), policy(func(p *Policy) { p.Timeout = 20 * time.Second }), jobOf(1, func(ctx context.Context, host int) verdict.Attempt {
-				attempt := job.Targets[host].Attempt(ctx)
-				attempt.RetryAfter = asked
-				return attempt
-			}))
+			result := Run(t.Context(), policy(func(p *Policy) { p.Timeout = 20 * time.Second }),
+				jobOf(1, func(ctx context.Context, host int) verdict.Attempt {
+					attempt := job.Targets[host].Attempt(ctx)
+					attempt.RetryAfter = asked
+					return attempt
+				}))
 			if result.Ending != Passed || result.Elapsed != want {
 				t.Errorf("asked for %v: %v after %v", asked, result.Ending, result.Elapsed)
 			}

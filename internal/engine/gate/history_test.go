@@ -83,7 +83,8 @@ func TestTheGateOpensOnlyWhenHostsAreGoodTogetherAndThenDoes(t *testing.T) {
 		})
 		synctest.Test(t, func(t *testing.T) {
 			started := time.Now()
-			result := Run(t.Context(), p, jobOf(len(hosts), func(ctx context.Context, host int) verdict.Attempt { return hosts[host].attempt(ctx, started) }))
+			result := Run(t.Context(), p,
+				jobOf(len(hosts), func(ctx context.Context, host int) verdict.Attempt { return hosts[host].attempt(ctx, started) }))
 			endings[result.Ending]++
 			fail := func(format string, at time.Duration) {
 				t.Errorf("seed %d: %s\n%+v\n%+v", seed, fmt.Sprintf(format, at), p, hosts)
@@ -162,11 +163,12 @@ func TestAHealthyFleetWithUnevenSpeedsPasses(t *testing.T) {
 			for i := range randoms {
 				randoms[i] = rand.New(rand.NewPCG(uint64(i), 14))
 			}
-			result := Run(t.Context(), policy(func(p *Policy) { p.MinPassing, p.Timeout = 0, 2*time.Minute }), jobOf(100, func(_ context.Context, host int) verdict.Attempt {
-				waited, work := draw(randoms[host])
-				time.Sleep(time.Duration((waited + work) * float64(time.Second)))
-				return verdict.Attempt{Findings: judged(true).Findings, Waited: time.Duration(waited * float64(time.Second))}
-			}))
+			result := Run(t.Context(), policy(func(p *Policy) { p.MinPassing, p.Timeout = 0, 2*time.Minute }),
+				jobOf(100, func(_ context.Context, host int) verdict.Attempt {
+					waited, work := draw(randoms[host])
+					time.Sleep(time.Duration((waited + work) * float64(time.Second)))
+					return verdict.Attempt{Findings: judged(true).Findings, Waited: time.Duration(waited * float64(time.Second))}
+				}))
 			if t.Log(name, result.Elapsed); result.Ending != Passed {
 				t.Errorf("%s: %v", name, result.Ending)
 			}

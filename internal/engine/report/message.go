@@ -133,7 +133,8 @@ func (r Run) holdNote() string {
 	if !r.Holding {
 		return ""
 	}
-	note := fmt.Sprintf("The check passed, and then held for %s of the %s in hold_for.", Duration(r.Held.Round(time.Second)), Duration(r.Policy.HoldFor))
+	note := fmt.Sprintf("The check passed, and then held for %s of the %s in hold_for.", Duration(r.Held.Round(time.Second)),
+		Duration(r.Policy.HoldFor))
 	if r.Ending == gate.FailedHold && r.Policy.MaxFailures > 0 {
 		note += fmt.Sprintf(" A host may fail %s during the hold, but not its last.", count(r.Policy.MaxFailures, "attempt"))
 	}

@@ -106,7 +106,8 @@ resource "validate_port" "direct" {
 	}
 	var negatives strings.Builder
 	for name, c := range cases {
-		fmt.Fprintf(&negatives, "resource \"validate_port\" %q {\nhost = %q\nreachable = false\nattempt_timeout = \"4s\"\nmax_attempts = 1\n%s\n}\n", name, c.host, c.route)
+		fmt.Fprintf(&negatives, "resource \"validate_port\" %q {\nhost = %q\nreachable = false\nattempt_timeout = "+
+			"\"4s\"\nmax_attempts = 1\n%s\n}\n", name, c.host, c.route)
 	}
 	p := tfcli.New(t, config+negatives.String())
 	outcome := p.ApplyFails("direct did not pass", "no route to host")
@@ -130,7 +131,8 @@ func TestAccAFlapRestartsTheStreak(t *testing.T) {
 			panic(http.ErrAbortHandler) // A client that retried by itself would hide this.
 		}
 	})
-	p := tfcli.New(t, fmt.Sprintf("resource \"validate_http\" \"health\" {\nurl = \"http://%s\"\nconsecutive_passes = 3\ninterval = \"10ms\"\n}", listener.Addr()))
+	p := tfcli.New(t, fmt.Sprintf("resource \"validate_http\" \"health\" {\nurl = \"http://%s\"\nconsecutive_passes = 3\ninterval = "+
+		"\"10ms\"\n}", listener.Addr()))
 	p.Apply()
 	if attempts := p.State().Attribute(theCheck, "observed.0.attempts"); attempts != "9" || requests.Load() != 9 {
 		t.Errorf("%s attempts and %d requests, want 9 of each", attempts, requests.Load())

@@ -117,7 +117,8 @@ resource "terraform_data" "cutover" { depends_on = [data.validate_http.required]
 	const deferredToken = "260853678922e03f"
 	p.WriteFile("token", deferredToken)
 
-	p.Run("plan", "-out=saved").Want(0, "data.validate_http.required will be read during apply", "Check block assertion failed", "got 502").WantNot(token, deferredToken)
+	p.Run("plan", "-out=saved").Want(0, "data.validate_http.required will be read during apply", "Check block assertion failed",
+		"got 502").WantNot(token, deferredToken)
 	wantRequests(t, required, 0, "from a deferred data source at plan")
 	p.Run("show", "-json", "saved").Want(0, deferredToken) // The manual warns of this.
 	p.Run("apply", "saved").Want(1, "Resource postcondition failed", "got 503").WantNot("terraform_data.cutover: Creating")

@@ -58,7 +58,8 @@ resource "terraform_data" "cutover" {
 	p.Run("plan", "-detailed-exitcode", "-refresh=false").Want(0)
 	wantRequests(t, service, 0, "under -refresh=false")
 	p.Run("plan", "-detailed-exitcode", "-out=saved").Want(2,
-		"Warning: "+service.url+" no longer passes", "status want 2xx got 503", "validate_http.health must be replaced", "1 to add, 1 to change, 1 to destroy")
+		"Warning: "+service.url+" no longer passes", "status want 2xx got 503", "validate_http.health must be replaced",
+		"1 to add, 1 to change, 1 to destroy")
 	wantRequests(t, service, 1, "in a plan that finds drift")
 
 	apply := p.Start("apply", "saved")

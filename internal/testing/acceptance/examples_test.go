@@ -165,8 +165,9 @@ func TestAccExamplesPassInTheLab(t *testing.T) {
 		"release": `"v2"`, "token": `"t"`, "cache_id": `"c-1"`, "instance_id": `"i-1"`, "launch_template_version": "7", "desired_capacity": "1",
 		"private_address": quote(n.sshd.Host), "private_addresses": "[" + quote(n.sshd.Host) + "]", "cache_address": quote(n.sshd.Host),
 		"health_url": quote("http://" + n.sshd.Host + "/health"), "app_directory": quote(p.Dir + "/app"),
-		"ssh_user": quote(n.sshd.User), "bastion_address": quote(n.front.Host), "fleet_key_file": quote(n.sshd.Key.File), "known_hosts_file": `"known_hosts"`,
-		"outer_address": quote(n.front.Host), "outer_key_file": quote(n.front.Key.File), "outer_host_key": quote(n.front.HostKeys[lab.Ed25519].Public),
+		"ssh_user": quote(n.sshd.User), "bastion_address": quote(n.front.Host), "fleet_key_file": quote(n.sshd.Key.File),
+		"known_hosts_file": `"known_hosts"`,
+		"outer_address":    quote(n.front.Host), "outer_key_file": quote(n.front.Key.File), "outer_host_key": quote(n.front.HostKeys[lab.Ed25519].Public),
 		"inner_address": quote(n.sshd.Host),
 	}
 	dirs := []string{"provider", "from-null-resource", "auto-scaling-group", "matchers"}

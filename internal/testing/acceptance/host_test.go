@@ -30,9 +30,11 @@ func TestAccHostExamples(t *testing.T) {
 
 	const address = "module.resources-validate_host.validate_host.web"
 	debian.Shell(`chmod 640 /etc/nginx/nginx.conf; systemctl disable nginx; touch /run/reboot-required`)
-	p.ApplyFails("file /etc/nginx/nginx.conf mode want 0644 got 0640", "service nginx enabled want enabled got disabled", "file /run/reboot-required want absent got present")
+	p.ApplyFails("file /etc/nginx/nginx.conf mode want 0644 got 0640", "service nginx enabled want enabled got disabled",
+		"file /run/reboot-required want absent got present")
 	state := p.State()
-	if failed := state.Attribute(address, "observed.0.failed"); !state.Tainted(address) || failed != `["file /etc/nginx/nginx.conf mode","service nginx enabled"]` {
+	if failed := state.Attribute(address, "observed.0.failed"); !state.Tainted(address) ||
+		failed != `["file /etc/nginx/nginx.conf mode","service nginx enabled"]` {
 		t.Errorf("tainted is %v, and failed is %s", state.Tainted(address), failed)
 	}
 

@@ -160,7 +160,8 @@ func TestAccExampleRollingUpdate(t *testing.T) {
 		server := checktest.ServeHTTP(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, versions[i].Load()) })
 		batches = append(batches, checktest.QuoteAll(server.Listener.Addr().String()))
 	}
-	p := newHTTPRecipe(t, "rolling-update", "5s", map[string]string{"release": "v1", "timeout": "5s", "batches": "[" + strings.Join(batches, ",") + "]"})
+	p := newHTTPRecipe(t, "rolling-update", "5s",
+		map[string]string{"release": "v1", "timeout": "5s", "batches": "[" + strings.Join(batches, ",") + "]"})
 	p.Init()
 	p.Apply("6 added")
 

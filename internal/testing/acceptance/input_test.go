@@ -101,7 +101,8 @@ resource "validate_http" "no_fleet" {
   url   = %[1]q
   hosts = []
 }`, service.url))
-	p.ApplyFails("will fail if it is applied", "hosts is empty", "host must not be empty", "contains item 1 must not be empty").WantNot("validate_http.no_host: Creation complete")
+	p.ApplyFails("will fail if it is applied", "hosts is empty", "host must not be empty",
+		"contains item 1 must not be empty").WantNot("validate_http.no_host: Creation complete")
 	if service.requests.Load() != 0 {
 		t.Errorf("%d requests were sent", service.requests.Load())
 	}

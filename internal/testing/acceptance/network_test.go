@@ -18,7 +18,8 @@ func TestAccDNSAndTLSAndGRPCThroughABastion(t *testing.T) {
 	bastion := lab.NewMachine(t)
 	private, root := bastion.NewMachine(), lab.NewAuthority(t, "Root")
 	certificate := root.Issue("app.example.test")
-	private.StartNginx(fmt.Sprintf("server { listen 443 ssl; ssl_protocols TLSv1.2 TLSv1.3; ssl_certificate %s; ssl_certificate_key %s; }", certificate.ChainFile, certificate.KeyFile))
+	private.StartNginx(fmt.Sprintf("server { listen 443 ssl; ssl_protocols TLSv1.2 TLSv1.3; ssl_certificate %s; ssl_certificate_key %s; }",
+		certificate.ChainFile, certificate.KeyFile))
 	private.StartNSD(map[string]string{"example.test": fmt.Sprintf("@ NS app\napp A %s", private.IP)})
 	statuses := private.StartGRPCHealth(50051)
 	bastion.UseResolver(private.IP)

@@ -127,7 +127,8 @@ resource "validate_command" "lost" {
 
 	// Debian's package is for Debian's own Python.
 	python := lab.Need(t, "/usr/bin/python3")
-	cases := strings.Split(strings.TrimSpace(lab.Workstation(t).Run(python, append([]string{"-X", "utf8", "-c", listJUnitCases}, filesIn(t, e.dir, "*.xml")...)...)), "\n")
+	cases := strings.Split(strings.TrimSpace(lab.Workstation(t).Run(python,
+		append([]string{"-X", "utf8", "-c", listJUnitCases}, filesIn(t, e.dir, "*.xml")...)...)), "\n")
 	want := []string{
 		label + "|" + open + ": status", label + "|" + open + ": body|Failure",
 		"withheld|" + open + ": status", "withheld|" + open + ": body|Failure",
@@ -153,7 +154,8 @@ resource "validate_command" "lost" {
 			messages[run.Label] = run.Message
 		}
 	}
-	if !strings.Contains(messages[label], `\x00\x1b[31m\xff`) || !strings.Contains(messages[label], "[secret]") || strings.Contains(messages["withheld"], "testsuite") {
+	if !strings.Contains(messages[label], `\x00\x1b[31m\xff`) || !strings.Contains(messages[label], "[secret]") ||
+		strings.Contains(messages["withheld"], "testsuite") {
 		t.Errorf("the messages are %q", messages)
 	}
 

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"archive/zip"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,7 +25,8 @@ type secretCase struct{ config, passes, fails string }
 func (s *secretSite) cases() map[string]secretCase {
 	onHost := fmt.Sprintf("host = %q\nsudo_password = SECRET(sudo)\n%s", s.debian.Host, s.ssh)
 	fetch := func(kind string) string {
-		return fmt.Sprintf("secret_environment = { TOKEN = SECRET(variable) }\ncommand = \"busybox wget -qO- http://%s/%s; echo $TOKEN >&2; exit $STATUS\"\n", s.service, kind)
+		return fmt.Sprintf("secret_environment = { TOKEN = SECRET(variable) }\ncommand = \"busybox wget -qO- http://%s/%s; echo "+
+			"$TOKEN >&2; exit $STATUS\"\n", s.service, kind)
 	}
 	const exits0, exits1 = `environment = { STATUS = "0" }`, `environment = { STATUS = "1" }`
 	request := func(path string) string {
@@ -45,15 +47,21 @@ func (s *secretSite) cases() map[string]secretCase {
 		return "command {\n" + fetch("host") + ending + "\n}\nhttp {\n" + request("host") + "}"
 	}
 	return map[string]secretCase{
-		"http":     {request("http"), "", "status_codes = [201]"},
-		"port":     {dialled + "port = 80\nsend = \"GET /port HTTP/1.0\\r\\n\\r\\n\"", `response { contains = ["200"] }`, `response { contains = ["absent"] }`},
-		"command":  {onHost + fetch("command"), exits0, exits1},
-		"suite":    {onHost + fetch("suite") + "directory = \"suite\"\nforward_agent = true\ntarget { host = \"other\" }", exits0, exits1},
-		"host":     {onHost, hostBlocks(exits0), hostBlocks(exits1)},
-		"dns":      {"name = \"echo.test\"\ntype = \"TXT\"\nservers = " + checktest.QuoteAll(s.bastionIP), "", `values = ["other"]`},
-		"tls":      {dialled + s.tls, "", `dns_names = ["other.test"]`},
-		"grpc":     {dialled + "port = 50051" + s.tls, "", `service = "other"`},
-		"database": {dialled + "engine = \"redis\"\nport = 6380\npassword = SECRET(database)\nquery = \"GET echo\"" + s.tls, "", `result { contains = ["absent"] }`},
+		"http": {request("http"), "", "status_codes = [201]"},
+		"port": {
+			dialled + "port = 80\nsend = \"GET /port HTTP/1.0\\r\\n\\r\\n\"", `response { contains = ["200"] }`,
+			`response { contains = ["absent"] }`,
+		},
+		"command": {onHost + fetch("command"), exits0, exits1},
+		"suite":   {onHost + fetch("suite") + "directory = \"suite\"\nforward_agent = true\ntarget { host = \"other\" }", exits0, exits1},
+		"host":    {onHost, hostBlocks(exits0), hostBlocks(exits1)},
+		"dns":     {"name = \"echo.test\"\ntype = \"TXT\"\nservers = " + checktest.QuoteAll(s.bastionIP), "", `values = ["other"]`},
+		"tls":     {dialled + s.tls, "", `dns_names = ["other.test"]`},
+		"grpc":    {dialled + "port = 50051" + s.tls, "", `service = "other"`},
+		"database": {
+			dialled + "engine = \"redis\"\nport = 6380\npassword = SECRET(database)\nquery = \"GET echo\"" + s.tls, "",
+			`result { contains = ["absent"] }`,
+		},
 	}
 }
 
@@ -87,21 +95,23 @@ func TestAccNoSecretLeaks(t *testing.T) {
 	cases := s.cases()
 	config := "provider \"validate\" {\nreport_dir = \"reports\"\n" + s.bastion + s.ssh + "}\n"
 	add := func(form, kind, name, inside string) {
-		config += fmt.Sprintf("%s \"validate_%s\" %q {\nlabel = \"%[1]s %[2]s %[3]s\"\nmax_attempts = 1\nstore_output = true\n%[4]s\n}\n", form, kind, name, inside)
+		inside += "\n" + cmp.Or(map[string]string{"ephemeral": "when = terraform.applying"}[form], "store_output = true")
+		config += fmt.Sprintf("%s \"validate_%s\" %q {\nlabel = \"%[1]s %[2]s %[3]s\"\nmax_attempts = 1\n%[4]s\n}\n", form, kind, name, inside)
 	}
 	kinds := slices.DeleteFunc(slices.Clone(checks.Kinds), func(kind engine.Kind) bool { return kind.Name == "kubernetes" })
 	for _, kind := range kinds {
 		c := cases[kind.Name]
 		inside := s.bastion + c.config + "\n"
 		fields := checktest.Fields(kind, engine.AsResource)
-		if unset := unsetSecrets(fields, checktest.Parse(t, fields, secretReference.ReplaceAllString(inside+c.fails, `"x"`))); c == (secretCase{}) || unset != nil {
+		if unset := unsetSecrets(fields,
+			checktest.Parse(t, fields, secretReference.ReplaceAllString(inside+c.fails, `"x"`))); c == (secretCase{}) || unset != nil {
 			t.Fatalf("%s needs a case that sets every secret argument. Unset: %v", kind.TypeName(), unset)
 		}
 		s.echoes[kind.Name] = s.referredBy(inside + c.fails)
 		add("resource", kind.Name, "passes", inside+c.passes)
 		add("resource", kind.Name, "fails", inside+c.fails)
 		add("data", kind.Name, "fails", inside+c.fails)
-		config += fmt.Sprintf("ephemeral %q \"fails\" {\nwhen = terraform.applying\nmax_attempts = 1\n%s\n}\n", kind.TypeName(), inside+c.fails)
+		add("ephemeral", kind.Name, "fails", inside+c.fails)
 	}
 	s.echoes["provider"] = s.referredBy(s.bastion + s.ssh)
 	add("resource", "http", "by_provider", fmt.Sprintf("url = \"http://%s/provider\"", s.service))
@@ -147,8 +157,9 @@ func TestAccNoSecretLeaks(t *testing.T) {
 
 	// A search of nothing would find nothing.
 	for place, want := range map[string]string{
-		"the process list": "busybox", "the host's disk, in mid-run": "a file of the suite", "the host's disk": "sudo", "the other origin's request": "User-Agent",
-		"trace.log": "ApplyResourceChange", "terraform.tfstate": "echoed [secret]", "the saved plan's tfstate": "echoed [secret]",
+		"the process list": "busybox", "the host's disk, in mid-run": "a file of the suite", "the host's disk": "sudo",
+		"the other origin's request": "User-Agent",
+		"trace.log":                  "ApplyResourceChange", "terraform.tfstate": "echoed [secret]", "the saved plan's tfstate": "echoed [secret]",
 	} {
 		if !strings.Contains(places[place], want) {
 			t.Errorf("%s lacks %q", place, want)

@@ -142,7 +142,10 @@ func (s *secretSite) startServices(t *testing.T, bastion *lab.Machine) {
 	serveHandler(bastion.Listen(80), s.echo)
 	serveHandler(tls.NewListener(bastion.Listen(443), security), s.echo)
 	bastion.StartNSD(map[string]string{"test": fmt.Sprintf("@ NS ns\necho TXT %q", "echoed "+everyonesSecret)})
-	bastion.StartRedis(lab.DatabaseOptions{Password: s.planted["database"], Certificate: &server, Clients: authority, Args: []string{"--tls-port", "6380"}}).
+	bastion.StartRedis(lab.DatabaseOptions{
+		Password: s.planted["database"], Certificate: &server, Clients: authority,
+		Args: []string{"--tls-port", "6380"},
+	}).
 		Admin(fmt.Sprintf("SET echo %q", "echoed "+s.planted["database"]))
 	bastion.StartGRPCHealth(50051, grpc.Creds(credentials.NewTLS(security)), grpc.UnaryInterceptor(
 		func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, answer grpc.UnaryHandler) (any, error) {
@@ -178,6 +181,7 @@ func (s *secretSite) echo(w http.ResponseWriter, r *http.Request) {
 // newFiles returns the contents of all that has been written on the host since it was set up, with its journal.
 func (s *secretSite) newFiles() string {
 	// A file may go while this runs, so the status says nothing.
-	contents, _ := s.debian.Command("sh", "-c", "journalctl -o verbose; find / /run /tmp /dev/shm -xdev -type f -cnewer /planted ! -name '*.journal' -exec cat {} +").Output()
+	contents, _ := s.debian.Command("sh", "-c",
+		"journalctl -o verbose; find / /run /tmp /dev/shm -xdev -type f -cnewer /planted ! -name '*.journal' -exec cat {} +").Output()
 	return string(contents)
 }

@@ -48,7 +48,10 @@ func newSuiteExample(t *testing.T, name string) suiteExample {
 }
 
 func (e suiteExample) serve(version string) {
-	go http.Serve(e.web.Listen(80), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, version+"\n") })) //nolint:errcheck // It ends with its listener.
+	go http.Serve(e.web.Listen(80), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_,
+			_ = io.WriteString(w, version+"\n")
+	})) //nolint:errcheck // It ends with its listener.
 }
 
 func (e suiteExample) wantReport(t *testing.T, texts ...string) {
@@ -120,7 +123,8 @@ func TestAccInventoryServesSSHAndAnsible(t *testing.T) {
 	if got := here.Run("ssh", "-F", e.Dir+"/ssh_config", "web-1", "echo $SSH_CONNECTION"); !strings.Contains(got, e.web.IP.String()+" 22") {
 		t.Errorf("ssh reached %q", got)
 	}
-	if got := here.Run("env", "LC_ALL=C.UTF-8", "ansible", "-i", e.Dir+"/inventory.yml", "web", "-m", "ping"); !strings.Contains(got, "web-1 | SUCCESS") {
+	if got := here.Run("env", "LC_ALL=C.UTF-8", "ansible", "-i", e.Dir+"/inventory.yml", "web", "-m", "ping"); !strings.Contains(got,
+		"web-1 | SUCCESS") {
 		t.Errorf("ansible said %q", got)
 	}
 }
@@ -175,7 +179,8 @@ func TestAccSuiteRunsAgainOnlyForNewContent(t *testing.T) {
 	p.Setenv("VALIDATE_REPORT_DIR", "checkout/reports")
 	p.Apply()
 
-	lab.Workstation(t).Run("sh", "-ec", `cd "$1"; mkdir -p checkout/.git; echo true > checkout/run.sh; touch -d 2001-01-01 checkout/run.sh checkout/.git/HEAD; rm -r tests`, "sh", p.Dir)
+	lab.Workstation(t).Run("sh", "-ec", `cd "$1"; mkdir -p checkout/.git; echo true > checkout/run.sh
+		touch -d 2001-01-01 checkout/run.sh checkout/.git/HEAD; rm -r tests`, "sh", p.Dir)
 	p.Configure(fmt.Sprintf(config, "checkout"))
 	p.PlanIsEmpty()
 

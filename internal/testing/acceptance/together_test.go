@@ -41,7 +41,8 @@ func TestAccAPassGoesStaleWhileAnotherHostDropsPackets(t *testing.T) {
 	early, late := newSwitchable(t, http.StatusOK), lab.NewMachine(t)
 	serveHandler(late.Listen(80), func(http.ResponseWriter, *http.Request) {})
 	rule := late.Drop(80)
-	p := tfcli.New(t, gated(early.url, "v1", "max_attempts = 1\nattempt_timeout = \"2m\"\nhosts = "+checktest.QuoteAll(early.host(), late.HostPort(80)), ""))
+	p := tfcli.New(t, gated(early.url, "v1",
+		"max_attempts = 1\nattempt_timeout = \"2m\"\nhosts = "+checktest.QuoteAll(early.host(), late.HostPort(80)), ""))
 	apply := p.StartApply()
 	lab.Eventually(t, "a pass", func() bool { return early.requests.Load() > 0 })
 	early.status.Store(http.StatusBadGateway)

@@ -11,7 +11,8 @@ import (
 // The 100 subjects of the audit.
 var (
 	files    = numbered(60, "/etc/app/%d.conf")
-	packages = strings.Fields("apt base-files bash coreutils cron dash dbus dpkg findutils grep gzip iproute2 login mount nginx openssh-server procps sed sudo systemd")
+	packages = strings.Fields("apt base-files bash coreutils cron dash dbus dpkg findutils grep gzip iproute2 login mount nginx " +
+		"openssh-server procps sed sudo systemd")
 	users    = strings.Fields("root daemon bin sys sync games man mail www-data nobody")
 	services = strings.Fields("ssh nginx cron dbus systemd-journald")
 	ports    = []int{22, 80, 8081, 8082, 8083}
@@ -43,7 +44,8 @@ func plainScript() string {
 
 // batchedScript prints the same facts with one program for each sort of subject.
 func batchedScript() string {
-	return fmt.Sprintf("stat -c %%a:%%U %s\ngrep -c 'enabled = yes' %[1]s\ndpkg-query -W %s\ngetent passwd %s\nsystemctl is-active %s\ncat /proc/net/tcp /proc/net/tcp6\n",
+	return fmt.Sprintf("stat -c %%a:%%U %s\ngrep -c 'enabled = yes' %[1]s\ndpkg-query -W %s\ngetent passwd %s\nsystemctl is-active "+
+		"%s\ncat /proc/net/tcp /proc/net/tcp6\n",
 		strings.Join(files, " "), strings.Join(packages, " "), strings.Join(users, " "), strings.Join(services, " "))
 }
 
@@ -58,7 +60,8 @@ set :disable_sudo, true
 set :os, family: 'debian', release: '12'
 set :ssh_options, Net::SSH::Config.for(%[1]q, ['ssh_config'])
 `, s.login.Host) +
-		each(files, "describe(file(%q)) { it { should be_mode 644 }; it { should be_owned_by 'root' }; its(:content) { should include 'enabled = yes' } }") +
+		each(files, "describe(file(%q)) { it { should be_mode 644 }; it { should be_owned_by 'root' }; its(:content) { should include "+
+			"'enabled = yes' } }") +
 		each(packages, "describe(package(%q)) { it { should be_installed } }") + each(users, "describe(user(%q)) { it { should exist } }") +
 		each(services, "describe(service(%q)) { it { should be_running } }") + each(ports, "describe(port(%d)) { it { should be_listening } }")})
 }

@@ -54,7 +54,8 @@ func measure(b *testing.B, settings, kind, arguments string) {
 	b.Helper()
 	resource := newMetered(b, settings+fmt.Sprintf("resource \"validate_%s\" \"it\" {\n%s\n}", kind, arguments))
 	data := newMetered(b, settings+fmt.Sprintf("data \"validate_%s\" \"it\" {\n%s\n%s\n}", kind, arguments, mustPass))
-	ephemeral := newMetered(b, settings+fmt.Sprintf("ephemeral \"validate_%s\" \"it\" {\nwhen = terraform.applying\n%s\n}\n%s", kind, arguments, dependent))
+	ephemeral := newMetered(b, settings+fmt.Sprintf("ephemeral \"validate_%s\" \"it\" {\nwhen = terraform.applying\n%s\n}\n%s", kind,
+		arguments, dependent))
 	action := newMetered(b, settings+fmt.Sprintf("action \"validate_%s\" \"it\" {\nconfig {\n%s\n}\n}", kind, arguments))
 	times := map[string][]time.Duration{}
 	note := func(name string, work func()) { times[name] = append(times[name], timed(work)) }

@@ -75,7 +75,8 @@ func BenchmarkKinds(b *testing.B) {
 // startTrustingPostgres asks for no password, since an action can give none. It returns the tls block.
 func startTrustingPostgres(machine *lab.Machine, certificate lab.Certificate, authority *lab.Authority) string {
 	machine.StartPostgres(lab.DatabaseOptions{Certificate: &certificate}).
-		Admin(`DO $$ BEGIN EXECUTE format('COPY (VALUES (''host all all all trust'')) TO %L', current_setting('hba_file')); END $$; SELECT pg_reload_conf();`)
+		Admin(`DO $$ BEGIN EXECUTE format('COPY (VALUES (''host all all all trust'')) TO %L', current_setting('hba_file')); END $$;
+			SELECT pg_reload_conf();`)
 	return authority.TLSBlock()
 }
 
@@ -109,7 +110,8 @@ func BenchmarkScaleBody(b *testing.B) {
 	for _, c := range []struct{ mebibytes, hosts int }{{1, 1}, {16, 1}, {1, 100}} {
 		b.Run(fmt.Sprintf("%dMiB/hosts=%d", c.mebibytes, c.hosts), func(b *testing.B) {
 			s, _ := newPlainSite(b, c.hosts, "["+strings.Repeat(item, c.mebibytes<<20/len(item)-1)+`{"healthy": true}]`)
-			measure(b, s.settings(), "http", getsHealth+"attempt_timeout = \"1m\"\nbody {\nnot_contains = [\"error\"]\njson {\npath = \"$[*].healthy\"\nequals = true\n}\n}")
+			measure(b, s.settings(), "http",
+				getsHealth+"attempt_timeout = \"1m\"\nbody {\nnot_contains = [\"error\"]\njson {\npath = \"$[*].healthy\"\nequals = true\n}\n}")
 		})
 	}
 }

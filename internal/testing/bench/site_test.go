@@ -72,7 +72,8 @@ func (s site) localExec(b *testing.B, name, command string, files map[string]str
 	logins, err := os.ReadFile(lab.SSHConfig(b, s.bastion, s.login))
 	must(b, err)
 	config := filepath.Join(p.Dir, "ssh_config")
-	files["ssh_config"] = fmt.Sprintf("Host %s\n  ProxyCommand ssh -F %s -W %%h:%%p %s\n%s  ControlMaster auto\n  ControlPersist 60\n  ControlPath %s/%%h\n",
+	files["ssh_config"] = fmt.Sprintf("Host %s\n  ProxyCommand ssh -F %s -W %%h:%%p %s\n%s  ControlMaster auto\n  ControlPersist "+
+		"60\n  ControlPath %s/%%h\n",
 		s.login.Host, config, s.bastion.Host, logins, lab.Dir(b))
 	for name, content := range files {
 		p.WriteFile(name, content)

@@ -6,7 +6,6 @@ import (
 	"strings"
 )
 
-// processesWith counts the processes whose command line holds a text.
 // ProcessesWith counts the processes that have a text in their command line.
 func ProcessesWith(text string) (count int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
