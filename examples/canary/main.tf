@@ -8,7 +8,7 @@ resource "terraform_data" "release" {
   }
 }
 
-# 38 of every 40 requests succeed, and quickly, for the whole hold.
+# 38 of every 40 requests succeed, and quickly, in all but two samples of the hold.
 resource "validate_http" "sampled" {
   url          = "http://app.internal/orders"
   host         = terraform_data.release.output

@@ -51,9 +51,16 @@ func (a Arg[T]) Reject(message string) Arg[T] {
 func (a Arg[T]) RejectAtApply(message string) { a.record(message, true) }
 
 // Warn records something that is probably not meant. The message is as for Reject.
-func (a Arg[T]) Warn(message string) {
-	warning := Problem{Block: a.block.path, Argument: a.name, Message: a.name + " " + message}
-	a.block.reading.Warnings = append(a.block.reading.Warnings, warning)
+func (a Arg[T]) Warn(message string) { a.warn(message, false) }
+
+// WarnOfCredential records that a stored argument seems to hold a secret, which belongs in another.
+func (a Arg[T]) WarnOfCredential(name, instead string) {
+	a.warn(fmt.Sprintf("holds %s, which looks like a credential, and is stored in state. Use %s.", name, instead), true)
+}
+
+func (s source) warn(message string, ifStored bool) {
+	warning := Problem{Block: s.block.path, Argument: s.name, Message: s.name + " " + message, IfStored: ifStored}
+	s.block.reading.Warnings = append(s.block.reading.Warnings, warning)
 }
 
 // Required rejects the argument if it is absent.

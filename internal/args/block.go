@@ -32,6 +32,8 @@ type Problem struct {
 	// Deferred marks a fault that stops a check from running, but must not
 	// stop a plan, or what it belongs to could not be destroyed.
 	Deferred bool
+	// IfStored marks a warning that does not apply where arguments are kept out of state.
+	IfStored bool
 }
 
 // Reading is what came of reading a configuration.
@@ -88,11 +90,6 @@ func readAll[T any](b *Block, read func(*Block) T) T {
 // Reject records a fault of the block as a whole.
 func (b *Block) Reject(message string) {
 	b.reading.Problems = append(b.reading.Problems, Problem{Block: b.path, Message: message})
-}
-
-// Warn records something about the block as a whole that is probably not meant.
-func (b *Block) Warn(message string) {
-	b.reading.Warnings = append(b.reading.Warnings, Problem{Block: b.path, Message: message})
 }
 
 // Conceal adds to the reading's secrets a value derived from an argument.

@@ -99,9 +99,9 @@ func TestAHoldFailsACheckThatACountWouldPass(t *testing.T) {
 		}
 	}
 	wantMessage(t, runKind(t, "consecutive_passes = 60", flaps(), nil), "made passed")
-	wantMessage(t, runKind(t, `hold_for = "1m"`, flaps(), nil), "did not keep passing for 1m", "1 attempt in the hold", "held for 1s of the 1m")
+	wantMessage(t, runKind(t, `hold_for = "1m"`, flaps(), nil), "did not keep passing for 1m", "1 attempt in the hold", "ended 1s into the 1m")
 	wantMessage(t, runKind(t, "hold_for = \"10m\"\nmax_failures = 7", flaps(), nil), "made passed")
-	wantMessage(t, runKind(t, "hold_for = \"10m\"\nmax_failures = 6", flaps(), nil), "held for 13s", "may fail 6 attempts")
+	wantMessage(t, runKind(t, "hold_for = \"10m\"\nmax_failures = 6", flaps(), nil), "ended 13s into", "may fail 6 attempts")
 }
 
 func TestTheEnvironmentOnlyShortensATimeout(t *testing.T) {

@@ -94,7 +94,7 @@ func (j *judgement) presence(found sighting, what string) verdict.Finding {
 	if found.line > 0 {
 		return holds
 	}
-	finding := verdict.Finding{Outcome: verdict.Fails, Want: what, Got: "none", Reason: "not found"}
+	finding := verdict.Finding{Outcome: verdict.Fails, Want: what, Got: "a text without it", Reason: "not found"}
 	if found.butForLineEnds {
 		finding.Hint = lineEndsHint
 	}

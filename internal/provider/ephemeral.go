@@ -19,8 +19,8 @@ type checkEphemeral struct{ *offer }
 var _ ephemeral.EphemeralResourceWithValidateConfig = checkEphemeral{}
 
 func readWhen(b *args.Block) bool {
-	return b.Bool("when", "Set this to `terraform.applying`. The check runs only while it is true. Terraform opens an ephemeral resource "+
-		"during plan as well as apply, and does not tell the provider which it is.").Required().Value
+	return b.Bool("when", "Set this to `terraform.applying`. While it is false, the check is skipped and holds nothing back. "+
+		"Terraform opens an ephemeral resource during plan as well as apply, and does not tell the provider which it is.").Required().Value
 }
 
 func (e checkEphemeral) Metadata(_ context.Context, _ ephemeral.MetadataRequest, resp *ephemeral.MetadataResponse) {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -79,6 +80,9 @@ func (o *offer) validate(config tftypes.Value) diag.Diagnostics {
 
 func (o *offer) read(arguments args.Value) configured {
 	check, reading := args.Read(arguments, o.reader(o.provider.settings))
+	if o.form == engine.AsEphemeral || o.form == engine.AsAction {
+		reading.Warnings = slices.DeleteFunc(reading.Warnings, func(warning args.Problem) bool { return warning.IfStored })
+	}
 	check.reading = reading
 	return check
 }

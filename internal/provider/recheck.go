@@ -29,10 +29,15 @@ To keep an older configuration as it was, put recheck = "on_change" in the provi
 func readRerun(b *args.Block, settings settings) (recheck string) {
 	triggers := b.Map("triggers", "The check runs again when any of these values changes. Put the id or version of the thing that is checked "+
 		"here, because `depends_on` only sets the order. Required, unless `recheck` is set here or in the provider block.")
-	chosen := args.Inherit(readRecheck(b, "When a check that has passed runs again. Defaults to the provider's `recheck`, or to `on_change`."),
+	chosen := args.Inherit(readRecheck(b,
+		"When a check that has passed runs again. Defaults to the provider's `recheck`. With neither, `triggers` is required."),
 		settings.recheck)
 	if settings.configured && chosen.Absent() && triggers.Known() && len(triggers.Value) == 0 {
-		b.Reject(mustSayWhen)
+		message := mustSayWhen
+		if triggers.Given() {
+			message = "triggers is empty. " + message
+		}
+		b.Reject(message)
 	}
 	return chosen.Or(recheckOnChange)
 }

@@ -138,6 +138,7 @@ func ReadEnvironment(b *args.Block) map[string]string {
 	for name, value := range plain.Value {
 		if usertext.SuggestsCredential(name) && usertext.WorthMasking(value) {
 			b.Conceal(value)
+			plain.WarnOfCredential(name, "secret_environment")
 		}
 	}
 	secret := args.Secret(b.Map("secret_environment", "Environment variables whose values are secret. "+

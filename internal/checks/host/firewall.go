@@ -19,7 +19,7 @@ func readFirewallBlock(b *args.Block, q *facts.Query) factBlock {
 		"input", "forward", "output").Default("input")
 	family := b.Choice("family", "The version of IP. The default is both, or IPv4 alone on a host that has no IPv6 address.",
 		string(facts.IPv4), string(facts.IPv6))
-	f := &firewallBlock{policy: b.Choice("policy", "What must become of a packet that no rule singles out. A rule that applies to every packet "+
+	f := &firewallBlock{policy: b.Choice("policy", "What must happen to a packet that matches no specific rule. A rule that applies to every packet "+
 		"decides before the chain's own policy does, and rejecting counts as `drop`.", "drop", "accept")}
 	rules := args.One(b, "rules", "Assertions on one listing of the chains and of all the chains and sets that they refer to. "+
 		"It is written as `nft -s list ruleset` prints it and, for rules of iptables, also as `iptables -S` does.", match.Read)

@@ -39,7 +39,8 @@ func judgeOpenSSH(in judging, program string, fact facts.Fact[facts.OpenSSH], ke
 	case slices.Contains(strings.Fields(unreportedKeywords[program]), keyword):
 		err = settings.ErrNotSet
 	default:
-		err = verdict.Advise(program+" does not report this keyword", "Check its spelling. This version of OpenSSH may not have it.")
+		err = verdict.Advise(program+" does not report this keyword",
+			"Check the spelling of the "+program+" setting's key. This version of OpenSSH may not have it.")
 	}
 	overrides := reported.Overrides[current]
 	if len(overrides) > 0 {

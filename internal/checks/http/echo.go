@@ -103,6 +103,23 @@ func bodyValues(body string, format bodyFormat, secret bool) (values []string) {
 	return values
 }
 
+// credentialField returns the name of a JSON or form field that seems to hold a credential, or "".
+func credentialField(body string) (found string) {
+	note := func(name, value string) {
+		if usertext.SuggestsCredential(name) && len(value) >= minMasked && !strings.Contains(value, "{{") {
+			found = max(found, name)
+		}
+	}
+	if document, err := match.Decode(body); err == nil {
+		eachField("", document, note)
+	} else if form, err := url.ParseQuery(strings.TrimSpace(body)); err == nil {
+		for name := range form {
+			note(name, form.Get(name))
+		}
+	}
+	return found
+}
+
 func eachField(name string, value match.Value, visit func(name, text string)) {
 	switch value := value.(type) {
 	case map[string]match.Value:

@@ -78,7 +78,7 @@ func parseMethod(method string) (string, error) {
 
 func (r *request) readHeaders(b *args.Block, captured *scope) {
 	plain := b.Map("headers", "Request headers, including `Host`. These are stored in state, so credentials such as `Authorization`, "+
-		"`Cookie` and `X-Api-Key` are refused here. Put those in `secret_headers`.")
+		"`Cookie` and `X-Api-Key` are refused here. Put those in `secret_headers`. A value that a `step` captures is allowed.")
 	plain = args.CheckEntries(plain, func(name, value string) error {
 		if usertext.SuggestsCredential(name) && !captured.supplies(value) {
 			return fmt.Errorf("holds %s, which would be stored in state. Move it to secret_headers", name)
@@ -154,6 +154,9 @@ func (r *request) readBody(b *args.Block, captured *scope) {
 		body = secret
 	}
 	r.body, r.bodyFormat = body.Value, formatOf(r.header("Content-Type"), body.Value)
+	if name := credentialField(r.body); name != "" && !r.secretBody {
+		body.WarnOfCredential(name, "secret_request_body")
+	}
 	b.Conceal(bodyValues(r.body, r.bodyFormat, r.secretBody)...)
 	if captured.hasSteps {
 		body.Check(r.bodyFormat.keepsValuesText)

@@ -42,7 +42,7 @@ func TestSampleCountsAndPercentiles(t *testing.T) {
 		"1 request: connection could not tell", `1 request: body want no "error"`, "overloaded")
 	sample("min_passing = 77").Fails("want 77 of 80")
 	sample("min_passing = 76", `p50 = "10ms"`).Fails("sample p50 want at most 10ms", "passed 76 of 80")
-	sample("min_passing = 76", `p99 = "9s"`).Fails("sample p99 want at most 9s got failed", "2 requests: status")
+	sample("min_passing = 76", `p99 = "9s"`).Fails("sample p99 want at most 9s got too many failed requests", "2 requests: status")
 }
 
 func TestSampleLogsInOnceAndSpreadsOverConnections(t *testing.T) {

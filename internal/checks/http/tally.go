@@ -89,12 +89,20 @@ func (t *tally) describe(p int) string {
 
 func (t *tally) judge(s sample) verdict.Attempt {
 	slices.Sort(t.times)
-	got := fmt.Sprintf("%d of %d (p50 %s, p95 %s, p99 %s)", t.passed, len(t.times), t.describe(50), t.describe(95), t.describe(99))
+	got := fmt.Sprintf("%d of %d", t.passed, len(t.times))
 	var attempt verdict.Attempt
+	if t.passed > 0 {
+		got += fmt.Sprintf(" (p50 %s, p95 %s, p99 %s)", t.describe(50), t.describe(95), t.describe(99))
+	}
 	attempt.Add(verdict.Judge(sampleSubject, t.passed >= s.minPassing, fmt.Sprintf("%d of %d to pass", s.minPassing, s.requests), got))
 	for _, p := range percentiles {
-		if limit, given := s.limits[p]; given {
+		if limit, given := s.limits[p]; given && t.passed > 0 {
 			finding := verdict.Judge(fmt.Sprint("sample p", p), t.percentile(p) <= limit, "at most "+limit.String(), t.describe(p))
+			if t.percentile(p) == failedTime {
+				finding.Got = "too many failed requests"
+				finding.Hint = fmt.Sprintf("A request that fails counts as the slowest, so p%d allows %d%% of them to fail, whatever "+
+					"min_passing is.", p, 100-p)
+			}
 			if finding.Blocks() && attempt.Passed() { // The first that fails gives the whole picture.
 				finding.Got += "; passed " + got
 			}
@@ -105,7 +113,11 @@ func (t *tally) judge(s sample) verdict.Attempt {
 	if !attempt.Passed() {
 		attempt.Findings = slices.DeleteFunc(attempt.Findings, func(f verdict.Finding) bool { return !f.Blocks() })
 		attempt.Denied, attempt.Final, attempt.RetryAfter = t.denied, t.final && t.passed == 0, t.retryAfter
-		attempt.Add(t.failures()...)
+		if t.passed == 0 { // The cause is then the news.
+			attempt.Findings = append(t.failures(), attempt.Findings...)
+		} else {
+			attempt.Add(t.failures()...)
+		}
 		if example.Outputs = nil; len(t.causes) > 0 {
 			example = t.causes[0].example
 		}

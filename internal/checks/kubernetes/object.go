@@ -60,7 +60,7 @@ func readObject(b *args.Block, captured map[string]bool) *objectBlock {
 		0, args.NoLimit).Default(1)
 	most := b.Int("max_count", "The most objects that may be selected. By default there is no limit.", 0, args.NoLimit)
 	exists := b.Bool("exists", "Set it to `false` to wait until no such object is left. The kind and the namespace must still exist.").Default(true)
-	ready := b.Bool("ready", "Whether each object must be ready, by its kind's rule in the [Kubernetes guide](../guides/kubernetes). "+
+	ready := b.Bool("ready", "Whether each object must be ready, by its kind's rule in the [Kubernetes guide](../guides/kubernetes.md). "+
 		"Defaults to `true`, or to `false` with a `condition` or `json` block. With `false`, readiness is not examined.")
 	conditions := args.Many(b, "condition", "A condition that each object must have in `status.conditions`. "+
 		"One that was written for an earlier generation of the object does not count.", readCondition)

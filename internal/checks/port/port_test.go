@@ -33,7 +33,7 @@ func TestPortConversations(t *testing.T) {
 	talk(pong, "").Holds()
 	talk(pong, ping+`response { equals = "+PONG PING" }`).Holds()
 	talk(pong, ping+`response { contains = ["PONG"] }`).Holds()
-	talk(pong, ping+`response { contains = ["+OK"] }`).Fails(`response want "+OK" got none`, "+PONG PING")
+	talk(pong, ping+`response { contains = ["+OK"] }`).Fails(`response want "+OK" got a text without it`, "+PONG PING")
 	const anywhere = "host = \"a:1\"\n"
 	checktest.OverPipes(t, port.Kind, anywhere+`response { not_contains = ["ERR"] }`, pong).Ends(verdict.CannotTell, "nothing was received")
 	talk(func(net.Conn) {}, `response { not_contains = ["ERR"] }`).Fails("sent nothing")

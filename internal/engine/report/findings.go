@@ -87,10 +87,10 @@ func countLabels(attempt verdict.Attempt) string {
 			excused++
 		}
 	}
-	if all < 2 {
+	if all < 2 || failed+len(skipped) == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("  Of %d labels: %d did not pass, %d waived, %d skipped", all, failed, excused, len(skipped))
+	text := fmt.Sprintf("  Of %d labelled controls: %d did not pass, %d waived, %d skipped", all, failed, excused, len(skipped))
 	if len(skipped) > 0 {
 		text += " (" + shorten(strings.Join(skipped, "; "), 4*maxCell) + ")"
 	}

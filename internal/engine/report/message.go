@@ -60,7 +60,8 @@ func (r Run) Waivers() string {
 		return ""
 	})
 	for _, group := range groups[:min(len(groups), maxGroups)] {
-		sections = append(sections, "  "+r.heading(group), findingsTable(waived(r.Hosts[group[0]].Latest)))
+		latest := r.Hosts[group[0]].Latest
+		sections = append(sections, "  "+r.heading(group), findingsTable(waived(latest)), countLabels(latest))
 	}
 	return paragraphs(sections)
 }
@@ -133,7 +134,7 @@ func (r Run) holdNote() string {
 	if !r.Holding {
 		return ""
 	}
-	note := fmt.Sprintf("The check passed, and then held for %s of the %s in hold_for.", Duration(r.Held.Round(time.Second)),
+	note := fmt.Sprintf("The check passed at first. It ended %s into the %s of hold_for.", Duration(r.Held.Round(time.Second)),
 		Duration(r.Policy.HoldFor))
 	if r.Ending == gate.FailedHold && r.Policy.MaxFailures > 0 {
 		note += fmt.Sprintf(" A host may fail %s during the hold, but not its last.", count(r.Policy.MaxFailures, "attempt"))

@@ -120,13 +120,13 @@ func TestFindingsStandUnderTheirLabels(t *testing.T) {
 
 ` + waivedPart + `
 
-  Of 4 labels: 1 did not pass, 1 waived, 1 skipped (os-03)`
+  Of 4 labelled controls: 1 did not pass, 1 waived, 1 skipped (os-03)`
 	run := audited()
 	if got := run.Detail(); got != want || run.Waivers() != "" {
 		t.Errorf("want:\n%s\ngot:\n%s", want, got)
 	}
 	run.Ending, run.Hosts[0].Passed = gate.Passed, true
-	if got := run.Waivers(); got != "  web\n\n"+waivedPart {
+	if got := run.Waivers(); got != "  web\n\n"+waivedPart+"\n\n  Of 4 labelled controls: 1 did not pass, 1 waived, 1 skipped (os-03)" {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -109,3 +109,25 @@ resource "validate_http" "no_fleet" {
 	p.Configure(fmt.Sprintf("resource \"validate_http\" \"no_fleet\" {\nurl = %q\nhosts = []\n}", service.url))
 	p.Destroy()
 }
+
+func TestAccACredentialThatWouldBeStoredIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	config := func(form, when string) string {
+		return fmt.Sprintf(`
+%[1]s "validate_http" "login" {
+  url          = "http://127.0.0.1:1/"
+  request_body = jsonencode({ user = "probe", password = "Hunter2-Pa55" })
+  %[2]s
+}
+%[1]s "validate_command" "query" {
+  local       = true
+  command     = "true"
+  environment = { DB_PASSWORD = "Hunter2-Pa55", DB_HOST = "db.internal" }
+  %[2]s
+}`, form, when)
+	}
+	p := newProjectWithEphemerals(t, config("resource", ""))
+	p.PlanHasChanges("request_body holds password", "secret_request_body", "environment holds DB_PASSWORD").WantNot("holds DB_HOST")
+	p.Configure(config("ephemeral", "when = terraform.applying"))
+	p.PlanIsEmpty().WantNot("looks like a credential")
+}

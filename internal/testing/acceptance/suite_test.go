@@ -48,10 +48,10 @@ func newSuiteExample(t *testing.T, name string) suiteExample {
 }
 
 func (e suiteExample) serve(version string) {
-	go http.Serve(e.web.Listen(80), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	serveHandler(e.web.Listen(80), func(w http.ResponseWriter, _ *http.Request) {
 		_,
 			_ = io.WriteString(w, version+"\n")
-	})) //nolint:errcheck // It ends with its listener.
+	})
 }
 
 func (e suiteExample) wantReport(t *testing.T, texts ...string) {
