@@ -48,7 +48,8 @@ func BenchmarkKinds(b *testing.B) {
 	for _, kind := range checks.Kinds {
 		b.Run(kind.Name, func(b *testing.B) {
 			if kind.Name == "kubernetes" {
-				measure(b, "", kind.Name, kubeserver.Start(b).ClusterBlock()) // For a real cluster, see BenchmarkKubernetes.
+				// For a real cluster, see BenchmarkKubernetes.
+				measure(b, "provider \"validate\" {\n"+kubeserver.Start(b).ClusterBlock()+"}\n", kind.Name, "")
 				return
 			}
 			s, machine := newPlainSite(b, 1, "ok")

@@ -69,12 +69,12 @@ var prologue string
 // before anything runs.
 func (q *Query) script(f frame) string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "{\n_marker=%s _disguise=%s\n%s", f.marker, f.disguise, prologue)
+	fmt.Fprintf(&s, "{\n_marker=%s _disguise=%s\n%s", f.marker, f.disguise, compact(prologue))
 	defined := map[string]bool{}
 	for _, b := range q.batches {
 		if !defined[b.code] {
 			defined[b.code] = true
-			s.WriteString(b.code)
+			s.WriteString(compact(b.code))
 		}
 		fmt.Fprintf(&s, "_batch=%d; %s\n", b.number, b.call())
 	}
@@ -138,4 +138,16 @@ func (r *reply) next() record {
 	first := r.records[0]
 	r.records = r.records[1:]
 	return first
+}
+
+// compact leaves out the comment lines and indentation of our own code. A script that fits in
+// TCP's first window, about 14 KB, arrives a round trip sooner.
+func compact(code string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(code) {
+		if line = strings.TrimLeft(line, "\t"); !strings.HasPrefix(line, "# ") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
