@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -21,6 +22,9 @@ func main() {
 	debug := flag.Bool("debug", false, "run by itself, for a debugger, and print how Terraform can attach")
 	flag.Parse()
 	provider.SetUpLogging()
+	// Go collects garbage from a heap of 4 MiB on, and so several times while the schema is built, at each
+	// of an apply's four starts. This raises that floor. Its pages are never touched, so they take no memory.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
 
 	pool, stderr := ssh.NewPool(), os.Stderr
 	var options []tf6server.ServeOpt
