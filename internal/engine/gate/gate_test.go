@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -229,6 +230,18 @@ func TestALongHistoryIsBoundedAndAddsUp(t *testing.T) {
 		}
 		if len(host.History) != firstSpans+1+lastSpans || total != host.Attempts || total < 300 {
 			t.Errorf("%d attempts: %+v", host.Attempts, host.History)
+		}
+	})
+}
+
+func TestAFleetThatPassesInManyRoundsIsAskedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		result := Run(t.Context(), policy(holding(0, 0, 0)), jobOf(1000, func(_ context.Context, host int) verdict.Attempt {
+			time.Sleep(time.Duration(500+host*37%2000) * time.Millisecond)
+			return judged(true)
+		}))
+		if result.Ending != Passed || slices.ContainsFunc(result.Hosts, func(h Host) bool { return h.Attempts > 1 }) {
+			t.Errorf("%v after %v, or some host was asked twice", result.Ending, result.Elapsed)
 		}
 	})
 }

@@ -67,7 +67,7 @@ func (r *run) renewStalePasses() bool {
 	}
 	margin, now := r.margin(), r.now()
 	isStale := func(h *tracked) bool {
-		peers := sort.Search(len(hosts), func(i int) bool { return hosts[i].pass.asked > h.pass.began+margin })
+		peers := sort.Search(len(hosts), func(i int) bool { return hosts[i].pass.asked > h.pass.began+roundMargin })
 		return h.pass.began < allGood || lastEnd[peers] > h.pass.ended+h.pass.work+margin
 	}
 	if !slices.ContainsFunc(hosts, isStale) {

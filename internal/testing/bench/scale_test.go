@@ -99,7 +99,13 @@ func BenchmarkScaleHosts(b *testing.B) {
 	}{{"http", getsHealth, []int{100, 1000, 10_000}}, {"command", onAllHosts + `command = "true"`, []int{100, 1000}}} {
 		for _, count := range check.counts {
 			b.Run(fmt.Sprint(check.kind, "/", count), func(b *testing.B) {
-				s, _ := newPlainSite(b, count, "ok")
+				// Past 1,000 addresses, further ports stand for further hosts.
+				s, machine := newPlainSite(b, min(count, 1000), "ok")
+				addresses := s.hosts
+				for port := 81; len(s.hosts) < count; port++ {
+					serveText(machine.Listen(port), "ok")
+					s.hosts = append(s.hosts, strings.Fields(each(addresses, fmt.Sprint("%s:", port)))...)
+				}
 				measure(b, s.settings(), check.kind, check.arguments)
 			})
 		}
