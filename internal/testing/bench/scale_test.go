@@ -104,7 +104,7 @@ func BenchmarkScaleHosts(b *testing.B) {
 				addresses := s.hosts
 				for port := 81; len(s.hosts) < count; port++ {
 					serveText(machine.Listen(port), "ok")
-					s.hosts = append(s.hosts, strings.Fields(each(addresses, fmt.Sprint("%s:", port)))...)
+					s.hosts = append(s.hosts, strings.Fields(each(addresses, fmt.Sprintf("%%s:%d", port)))...)
 				}
 				measure(b, s.settings(), check.kind, check.arguments)
 			})
