@@ -24,7 +24,7 @@ func main() {
 	provider.SetUpLogging()
 	// Go collects garbage from a heap of 4 MiB on, and so several times while the schema is built, at each
 	// of an apply's four starts. This raises that floor. Its pages are never touched, so they take no memory.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
+	ballast := make([]byte, 12<<20)
 
 	pool, stderr := ssh.NewPool(), os.Stderr
 	var options []tf6server.ServeOpt
@@ -40,6 +40,7 @@ func main() {
 	}
 	err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.NewServer(version, pool) }, options...)
 	pool.Close()
+	runtime.KeepAlive(ballast)
 	if err != nil {
 		_, _ = fmt.Fprintln(stderr, err)
 		os.Exit(1)
