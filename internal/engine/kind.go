@@ -72,11 +72,6 @@ type Inputs struct {
 // not hide secrets or shorten texts.
 type Probe func(ctx context.Context, at Site) verdict.Attempt
 
-// Stateless is the NewProbe of a kind that remembers nothing between attempts.
-func Stateless(probe Probe) func(*Run, connection.Target) Probe {
-	return func(*Run, connection.Target) Probe { return probe }
-}
-
 // Site is where an attempt is made.
 type Site struct {
 	connection.Target

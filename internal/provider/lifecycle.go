@@ -26,7 +26,8 @@ type change struct {
 func (r checkResource) plan(ctx context.Context, config, prior tftypes.Value, last lastRun) (change, diag.Diagnostics) {
 	arguments := r.arguments(config)
 	check := r.read(arguments)
-	rerun, diags := change{planned: r.stored(config, r.plannedResults(arguments))}, planDiagnostics(check)
+	var rerun change
+	diags := planDiagnostics(check)
 	if !prior.IsNull() && !diags.HasError() {
 		rerun.replace = r.changedArguments(arguments, r.arguments(prior), check.Inputs)
 		// A path forces replacement only if its value changes, as id's does.
@@ -40,6 +41,7 @@ func (r checkResource) plan(ctx context.Context, config, prior tftypes.Value, la
 			rerun.replace = []string{idResult}
 		}
 	}
+	rerun.planned = r.stored(config, r.plannedResults(arguments))
 	return rerun, append(diags, inputErrors(check)...)
 }
 

@@ -26,7 +26,7 @@ func (r *run) judge(h *tracked, attempt verdict.Attempt) {
 	case h.holder:
 		r.judgeInHold(h, attempt)
 	case h.Streak >= r.ConsecutivePasses && r.holdEnd > 0:
-		r.joinHold(h)
+		r.joinHold(h, r.now())
 	case h.Streak >= r.ConsecutivePasses:
 		r.setState(h, settled)
 	case attempt.Final && !passed, r.MaxAttempts > 0 && r.MaxAttempts-(h.Attempts-h.renewals) < r.ConsecutivePasses-h.Streak:

@@ -22,20 +22,17 @@ func (r *run) beginHold() {
 	r.holdBegan = r.now()
 	r.holdEnd = r.holdBegan + r.HoldFor
 	r.deadline.Reset(r.HoldFor + r.Timeout)
+	r.listing.holder = true
 	for _, h := range r.hosts {
 		if h.state == settled {
 			r.setState(h, trying)
-			r.joinHold(h)
+			r.joinHold(h, r.holdBegan)
 		}
 	}
-	r.listing.holder = true
 }
 
-func (r *run) joinHold(h *tracked) {
-	h.holder, h.stint = true, &stint{host: h, from: r.now(), until: forever}
-	if !r.listing.holder { // The hold is just beginning.
-		h.stint.from = r.holdBegan
-	}
+func (r *run) joinHold(h *tracked, from time.Duration) {
+	h.holder, h.stint = true, &stint{host: h, from: from, until: forever}
 	r.stints = append(r.stints, h.stint)
 	r.scheduleInHold(h)
 }

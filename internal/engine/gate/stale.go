@@ -55,8 +55,9 @@ func (r *run) stalls(took, waited, workBefore time.Duration) bool {
 
 // renewStalePasses makes again each pass that is not shown to have held together with the
 // others, and reports whether there was one. A pass is stale if it began while another host
-// was not yet good or the list of hosts was changing, or if another that was wanted at the same time came much later. Passes
-// that were all made at the first attempt, and took about as long, are never stale.
+// was not yet good or the list of hosts was changing, or if another that was wanted at the same
+// time came much later. Passes that were all made at the first attempt, and took about as long,
+// are never stale.
 func (r *run) renewStalePasses() bool {
 	hosts := slices.DeleteFunc(slices.Clone(r.hosts), func(h *tracked) bool { return h.state != settled })
 	slices.SortFunc(hosts, func(a, b *tracked) int { return cmp.Compare(a.pass.asked, b.pass.asked) })

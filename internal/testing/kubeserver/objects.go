@@ -57,16 +57,6 @@ func (s *Server) Patch(prefix, patch string) {
 	s.record("MODIFIED", object)
 }
 
-// Delete removes the object that [Server.Patch] would change.
-func (s *Server) Delete(prefix string) {
-	s.t.Helper()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	object := s.find(prefix)
-	s.record("DELETED", object)
-	delete(s.objects, key(object))
-}
-
 func (s *Server) find(prefix string) *unstructured.Unstructured {
 	s.t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(s.objects)) {
