@@ -65,6 +65,8 @@ $(PEER_PROVIDERS):
 modules:
 	go mod download
 
+# The linter's cache holds files' paths, so one that checkouts share reports on those that are gone.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint: $(CLI)
 	$(AS_RELEASED) go vet -tags=release ./...
 	$(AS_RELEASED) golangci-lint run --allow-parallel-runners --build-tags=release ./...
